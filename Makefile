@@ -1,0 +1,51 @@
+# A thin front for Meson. Each target first makes sure of the packages that it needs.
+
+# Debian's pytest belongs to Debian's Python, which need not be the first in PATH.
+PYTHON ?= /usr/bin/python3
+PACKAGES := tools/need-packages
+
+# $(call build,DIRECTORY,MESON OPTIONS,TARGETS)
+build = { test -f $(1)/build.ninja || meson setup $(1) $(2); } && ninja -C $(1) $(3)
+# $(call suite,DIRECTORY)
+suite = meson test -C $(1) --print-errorlogs && KYMO=$(1)/kymo $(PYTHON) -m pytest tests/cli
+
+.PHONY: all demo test test-sanitized lint format bench clean
+
+all:
+	@$(PACKAGES) build
+	@$(call build,build,,kymo)
+
+demo: all
+	@$(PACKAGES) demo
+	build/kymo record -o build/demo.data sqlite3 :memory: ".read tests/programs/index.sql"
+	build/kymo report -i build/demo.data --no-children --percent-limit 1.5 | cat
+	build/kymo export -i build/demo.data -o flame.svg --title "sqlite3 building an index"
+	@echo "Open flame.svg in a browser: click to zoom, press / to search."
+
+test: all
+	@$(PACKAGES) test
+	@$(call build,build)
+	$(call suite,build)
+
+test-sanitized:
+	@$(PACKAGES) build test
+	@$(call build,build-sanitized,-Db_sanitize=address$(COMMA)undefined -Dc_args=-fno-sanitize-recover=all)
+	$(call suite,build-sanitized)
+
+lint:
+	@$(PACKAGES) build lint
+	@$(call build,build-lint,-Dwerror=true -Doptimization=2)
+	tools/lint build-lint
+
+format:
+	@$(PACKAGES) lint
+	git ls-files '*.c' '*.h' '*.cpp' | xargs clang-format -i
+
+bench: all
+	@$(PACKAGES) bench
+	$(PYTHON) bench/compare.py --kymo build/kymo --perf $(or $(PERF),perf) --inputs build/bench
+
+clean:
+	rm -rf build build-*/ flame.svg
+
+COMMA := ,

@@ -1,0 +1,48 @@
+project(
+  'kymo', 'c',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  cc.get_supported_arguments(
+    '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wundef', '-Wvla',
+    '-Wno-missing-field-initializers',
+  ),
+  language: 'c',
+)
+
+dependencies = [
+  dependency('threads'),
+  dependency('libdw'),
+  dependency('libelf'),
+  dependency('liblzma'),
+  dependency('libzstd'),
+  dependency('zlib'),
+  # Used from its header alone.
+  dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
+  # Only its C++ and Rust demanglers are linked; their licence allows that.
+  cc.find_library('iberty', static: true, has_headers: 'libiberty/demangle.h'),
+]
+
+subdir('src')
+
+includes = include_directories('src')
+libkymo = static_library(
+  'kymo', library_sources,
+  include_directories: includes,
+  dependencies: dependencies,
+  gnu_symbol_visibility: 'hidden',
+)
+libkymo_dep = declare_dependency(
+  link_with: libkymo,
+  include_directories: includes,
+  dependencies: dependencies,
+)
+
+executable('kymo', command_sources, dependencies: libkymo_dep, install: true)
+
+subdir('tests/unit')

@@ -1,0 +1,146 @@
+#include "analysis/call_tree.h"
+
+/* A node is told from its siblings by its label and by these. */
+enum { KIND_PLAIN, KIND_INLINED, KIND_KERNEL, KIND_BITS = 2 };
+
+void call_tree_deinit(struct call_tree *tree)
+{
+	vec_deinit(&tree->nodes);
+	map_deinit(&tree->by_name);
+}
+
+static struct error *add_root(struct call_tree *tree)
+{
+	return vec_extend_to(&tree->nodes, (size_t)1);
+}
+
+static unsigned kind_of(const struct site *site)
+{
+	if (!site)
+		return KIND_PLAIN;
+	return site->is_inlined			  ? KIND_INLINED :
+	       site->frame->level == LEVEL_KERNEL ? KIND_KERNEL :
+						    KIND_PLAIN;
+}
+
+static struct error *enter_child(struct call_tree *tree, const struct site_table *sites,
+				 uint32_t label, const struct site *site, struct tally tally,
+				 uint32_t *node)
+{
+	uint64_t key = map_pair(*node, label << KIND_BITS | kind_of(site));
+	uint32_t child = (uint32_t)map_get(&tree->by_name, key);
+
+	if (!child) {
+		struct call_node added = {
+			.name = interner_data(&sites->labels, label),
+			.site = site,
+			.parent = *node,
+			.depth = tree->nodes.items[*node].depth + 1,
+		};
+
+		child = (uint32_t)tree->nodes.count;
+		TRY(vec_push(&tree->nodes, added));
+		TRY(map_put(&tree->by_name, key, child));
+	}
+	tally_add(&tree->nodes.items[child].total, tally);
+	*node = child;
+	return NULL;
+}
+
+struct error *call_tree_add(struct call_tree *tree, struct site_table *sites, const char *comm,
+			    const uint32_t *path, size_t length, enum call_order order,
+			    struct tally tally)
+{
+	uint32_t node = 0;
+	uint32_t label;
+
+	TRY(add_root(tree));
+	tally_add(&tree->nodes.items[0].total, tally);
+	if (comm) {
+		TRY(intern(&sites->labels, comm, strlen(comm), &label));
+		TRY(enter_child(tree, sites, label, NULL, tally, &node));
+	}
+	for (size_t i = 0; i < length; i++) {
+		const struct site *site =
+			&sites->sites.items[path[order == CALLEES_FIRST ? i : length - 1 - i]];
+
+		TRY(enter_child(tree, sites, site->label, site, tally, &node));
+	}
+	tally_add(&tree->nodes.items[node].self, tally);
+	return NULL;
+}
+
+static int compare_by_name(const void *left, const void *right)
+{
+	const struct call_node *a = *(const struct call_node *const *)left;
+	const struct call_node *b = *(const struct call_node *const *)right;
+
+	return strcmp(a->name, b->name) ?: COMPARE(kind_of(a->site), kind_of(b->site));
+}
+
+static int compare_by_weight(const void *left, const void *right)
+{
+	const struct call_node *a = *(const struct call_node *const *)left;
+	const struct call_node *b = *(const struct call_node *const *)right;
+
+	return COMPARE(b->total.period, a->total.period) ?: compare_by_name(left, right);
+}
+
+struct error *call_tree_finish(struct call_tree *tree, enum sibling_order order)
+{
+	AUTO_FREE VEC(struct call_node *) siblings = { 0 };
+
+	TRY(add_root(tree));
+	map_deinit(&tree->by_name);
+
+	struct call_node *nodes = tree->nodes.items;
+
+	for (uint32_t i = 1; i < tree->nodes.count; i++) {
+		nodes[i].next_sibling = nodes[nodes[i].parent].first_child;
+		nodes[nodes[i].parent].first_child = i;
+	}
+	vec_for_each(parent, &tree->nodes) {
+		uint32_t *link = &parent->first_child;
+
+		siblings.count = 0;
+		for (uint32_t child = *link; child; child = nodes[child].next_sibling)
+			TRY(vec_push(&siblings, &nodes[child]));
+		vec_sort(&siblings, order == BY_NAME ? compare_by_name : compare_by_weight);
+		vec_for_each(sibling, &siblings) {
+			*link = (uint32_t)(*sibling - nodes);
+			link = &(*sibling)->next_sibling;
+		}
+		*link = 0;
+	}
+	return NULL;
+}
+
+struct error *call_tree_of_event(struct call_tree *tree, const struct profile *profile,
+				 struct site_table *sites, const struct event *event)
+{
+	AUTO_FREE u32_vec path = { 0 };
+
+	for (uint32_t id = 0; id < profile_stack_count(profile); id++) {
+		const struct stack *stack = profile_stack(profile, id);
+		const struct stack_context *context = profile_context(profile, stack->context);
+
+		if (context->event != event->index)
+			continue;
+		TRY(site_table_expand(sites, stack->frames, profile_stack_depth(profile, id),
+				      &path));
+		TRY(call_tree_add(tree, sites, context->comm, path.items, path.count, CALLERS_FIRST,
+				  profile->tallies.items[id]));
+	}
+	return call_tree_finish(tree, BY_NAME);
+}
+
+uint32_t call_tree_next(const struct call_tree *tree, uint32_t node, bool descend)
+{
+	const struct call_node *nodes = tree->nodes.items;
+
+	if (descend && nodes[node].first_child)
+		return nodes[node].first_child;
+	while (node && !nodes[node].next_sibling)
+		node = nodes[node].parent;
+	return nodes[node].next_sibling;
+}

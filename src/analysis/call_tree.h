@@ -1,0 +1,41 @@
+/* Stacks merged by the names of their frames. A zeroed tree is empty. */
+#pragma once
+
+#include "analysis/profile.h"
+#include "analysis/sites.h"
+
+struct call_node {
+	const char *name; /* NULL in the root */
+	const struct site
+		*site; /* one of those that it stands for; NULL in the root, and for a thread */
+	struct tally total;
+	struct tally self; /* of the paths that end here */
+	/* Indices in `nodes`. The root is 0, and is nobody's child, so 0 also means none. */
+	uint32_t parent;
+	uint32_t first_child; /* these two are set by call_tree_finish() */
+	uint32_t next_sibling;
+	uint32_t depth;
+};
+
+struct call_tree {
+	VEC(struct call_node) nodes;
+	struct map by_name; /* parent and label -> child */
+};
+
+enum call_order { CALLERS_FIRST, CALLEES_FIRST };
+enum sibling_order { BY_NAME, HEAVIEST_FIRST };
+
+void call_tree_deinit(struct call_tree *tree);
+
+/* Adds a path of sites, given innermost first, under a node for `comm` unless that is NULL. */
+MUST_USE struct error *call_tree_add(struct call_tree *tree, struct site_table *sites,
+				     const char *comm, const uint32_t *path, size_t length,
+				     enum call_order order, struct tally tally);
+MUST_USE struct error *call_tree_finish(struct call_tree *tree, enum sibling_order order);
+
+/* All the stacks of one event, by thread name, callers first, with siblings in order of name. */
+MUST_USE struct error *call_tree_of_event(struct call_tree *tree, const struct profile *profile,
+					  struct site_table *sites, const struct event *event);
+
+/* The node after this one, depth first; 0 at the end. */
+uint32_t call_tree_next(const struct call_tree *tree, uint32_t node, bool descend);

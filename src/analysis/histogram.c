@@ -1,0 +1,319 @@
+#include "analysis/histogram.h"
+
+/*
+ * A row's key is a tuple of cells. Some come from the sample's context and the others from a site,
+ * so the tuple is kept as two parts. Each is worked out once, for each context and for each site,
+ * and finding the row for a frame of a stack then takes a single look-up of two numbers.
+ */
+#define FILTERED_OUT UINT32_MAX
+
+/* Where in a stack a row occurs, for its tree. */
+struct occurrence {
+	uint32_t stack;
+	uint32_t position; /* among the stack's sites */
+	bool is_self;
+	uint32_t previous; /* of the same row; 1 + its index */
+};
+
+struct histogram {
+	const struct histogram_options *options;
+	const struct profile *profile;
+	struct site_table sites;
+
+	struct interner cells; /* each is: shown, NUL, value, NUL, identity */
+	struct interner
+		parts; /* each is the event, or 0, then a cell for every key, 0 if not its own */
+	u32_vec part_of_context;
+	u32_vec part_of_site;
+	u32_vec self_part_of_frame;
+
+	VEC(struct histogram_row) rows;
+	struct map row_by_parts; /* -> 1 + index, until the rows are sorted */
+	VEC(struct occurrence) occurrences;
+
+	struct cell_text text;
+	u32_vec scratch;
+};
+
+static bool needs_symbols(const struct histogram_options *options)
+{
+	bool needed = options->with_trees || options->symbols;
+
+	vec_for_each(key, &options->keys)
+		needed |= key->needs_symbols;
+	return needed;
+}
+
+void histogram_prepare_session(const struct histogram_options *options,
+			       struct session_options *session)
+{
+	if (!options->with_children && !options->with_trees)
+		session->max_depth = 1;
+	session->prefetches_symbols = needs_symbols(options);
+}
+
+unsigned histogram_profile_details(const struct histogram_options *options)
+{
+	unsigned details = 0;
+
+	vec_for_each(key, &options->keys)
+		details |= key->profile_details;
+	return details;
+}
+
+void histogram_destroy(struct histogram *histogram)
+{
+	if (!histogram)
+		return;
+	site_table_deinit(&histogram->sites);
+	interner_deinit(&histogram->cells);
+	interner_deinit(&histogram->parts);
+	vec_deinit(&histogram->part_of_context);
+	vec_deinit(&histogram->part_of_site);
+	vec_deinit(&histogram->self_part_of_frame);
+	vec_deinit(&histogram->rows);
+	map_deinit(&histogram->row_by_parts);
+	vec_deinit(&histogram->occurrences);
+	buffer_deinit(&histogram->text.shown);
+	buffer_deinit(&histogram->text.value);
+	buffer_deinit(&histogram->text.identity);
+	vec_deinit(&histogram->scratch);
+	free(histogram);
+}
+
+static struct error *intern_cell(struct histogram *histogram, uint32_t *cell)
+{
+	struct cell_text *text = &histogram->text;
+
+	buffer_putc(&text->shown, '\0');
+	buffer_put_bytes(&text->shown, buffer_bytes(&text->value));
+	buffer_putc(&text->shown, '\0');
+	buffer_put_bytes(&text->shown, buffer_bytes(&text->identity));
+	TRY(buffer_check(&text->shown)	       ?:
+		    buffer_check(&text->value) ?:
+						 buffer_check(&text->identity));
+	TRY(intern(&histogram->cells, text->shown.data, text->shown.size, cell));
+	text->shown.size = text->value.size = text->identity.size = 0;
+	return NULL;
+}
+
+/* Exactly one of `context` and `site` is given. Appends the part's number to `parts`. */
+static struct error *add_part(struct histogram *histogram, const struct stack_context *context,
+			      const struct site *site, u32_vec *parts)
+{
+	u32_vec *tuple = &histogram->scratch;
+	uint32_t id;
+
+	tuple->count = 0;
+	TRY(vec_push(tuple, context ? context->event : 0));
+	vec_for_each(key, &histogram->options->keys) {
+		TRY(vec_push(tuple, 0));
+		if (context && key->of_context)
+			key->of_context(context, &histogram->text);
+		else if (site && key->of_site)
+			key->of_site(site, &histogram->text);
+		else
+			continue;
+		TRY(intern_cell(histogram, vec_last(tuple)));
+	}
+	TRY(intern(&histogram->parts, tuple->items, tuple->count * sizeof(uint32_t), &id));
+	return vec_push(parts, id);
+}
+
+static struct error *add_site_part(struct histogram *histogram, const struct site *site,
+				   u32_vec *parts)
+{
+	const struct histogram_options *options = histogram->options;
+
+	if ((options->binaries && !frame_binary_matches(site->frame, options->binaries)) ||
+	    (options->symbols && !function_matches(site->function, options->symbols)))
+		return vec_push(parts, FILTERED_OUT);
+	return add_part(histogram, NULL, site, parts);
+}
+
+static struct error *name_frames(struct histogram *histogram)
+{
+	const struct histogram_options *options = histogram->options;
+	bool shows_callers = options->with_children || options->with_trees;
+	unsigned detail = options->with_inlines && shows_callers ? DETAIL_INLINES : DETAIL_SYMBOL;
+
+	if (!needs_symbols(options))
+		return site_table_build_nameless(&histogram->sites, histogram->profile->frames);
+	vec_for_each(key, &options->keys)
+		detail |= key->frame_detail;
+	return site_table_build(&histogram->sites, histogram->profile->frames, detail);
+}
+
+static struct error *make_parts(struct histogram *histogram)
+{
+	const struct profile *profile = histogram->profile;
+	const struct site_table *sites = &histogram->sites;
+
+	for (uint32_t id = 0; id < interner_count(&profile->contexts); id++)
+		TRY(add_part(histogram, profile_context(profile, id), NULL,
+			     &histogram->part_of_context));
+	vec_for_each(site, &sites->sites)
+		TRY(add_site_part(histogram, site, &histogram->part_of_site));
+
+	for (size_t frame = 0; frame < frame_table_count(profile->frames); frame++) {
+		uint32_t innermost = sites->first_site.items[frame];
+		uint32_t outermost = sites->first_site.items[frame + 1] - 1;
+		struct site own =
+			sites->sites.items[outermost]; /* the real function, at the real line */
+
+		own.file = sites->sites.items[innermost].file;
+		own.line = sites->sites.items[innermost].line;
+		TRY(innermost == outermost ?
+			    vec_push(&histogram->self_part_of_frame,
+				     histogram->part_of_site.items[innermost]) :
+			    add_site_part(histogram, &own, &histogram->self_part_of_frame));
+	}
+	return NULL;
+}
+
+static inline struct error *credit(struct histogram *histogram, uint32_t context_part,
+				   uint32_t site_part, struct occurrence occurrence)
+{
+	struct tally tally = histogram->profile->tallies.items[occurrence.stack];
+	uint64_t key = map_pair(context_part, site_part);
+	uint64_t found = map_get(&histogram->row_by_parts, key);
+
+	if (site_part == FILTERED_OUT)
+		return NULL;
+	if (!found) {
+		const uint32_t *tuple = interner_data(&histogram->parts, context_part);
+
+		TRY(vec_push(&histogram->rows, (struct histogram_row){ .event = tuple[0],
+								       .context_part = context_part,
+								       .site_part = site_part }));
+		found = histogram->rows.count;
+		TRY(map_put(&histogram->row_by_parts, key, found));
+	}
+
+	struct histogram_row *row = &histogram->rows.items[found - 1];
+
+	if (row->last_stack == occurrence.stack + 1)
+		return NULL;
+	row->last_stack = occurrence.stack + 1;
+	tally_add(&row->children, tally);
+	if (occurrence.is_self)
+		tally_add(&row->self, tally);
+	if (!histogram->options->with_trees)
+		return NULL;
+	occurrence.previous = row->last_occurrence;
+	TRY(vec_push(&histogram->occurrences, occurrence));
+	row->last_occurrence = (uint32_t)histogram->occurrences.count;
+	return NULL;
+}
+
+static struct error *add_stack(struct histogram *histogram, uint32_t id)
+{
+	const struct stack *stack = profile_stack(histogram->profile, id);
+	uint32_t context_part = histogram->part_of_context.items[stack->context];
+	u32_vec *path = &histogram->scratch;
+
+	TRY(credit(histogram, context_part, histogram->self_part_of_frame.items[stack->frames[0]],
+		   (struct occurrence){ .stack = id, .is_self = true }));
+	if (!histogram->options->with_children)
+		return NULL;
+	TRY(site_table_expand(&histogram->sites, stack->frames,
+			      profile_stack_depth(histogram->profile, id), path));
+	/* From the root, so that of a recursion it is the outermost call that counts. */
+	for (uint32_t position = (uint32_t)path->count; position-- > 0;)
+		TRY(credit(histogram, context_part,
+			   histogram->part_of_site.items[path->items[position]],
+			   (struct occurrence){ .stack = id, .position = position }));
+	return NULL;
+}
+
+static uint32_t cell_id(const struct histogram *histogram, const struct histogram_row *row,
+			size_t key)
+{
+	uint32_t part =
+		histogram->options->keys.items[key].of_context ? row->context_part : row->site_part;
+
+	return ((const uint32_t *)interner_data(&histogram->parts, part))[1 + key];
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+	const struct histogram *histogram = context;
+	const struct interner *cells = &histogram->cells;
+	const struct histogram_row *a = left;
+	const struct histogram_row *b = right;
+	int order = COMPARE(a->event, b->event);
+
+	order = order ?: COMPARE(b->children.period, a->children.period);
+	order = order ?:
+			COMPARE(a->self.period,
+				b->self.period); /* a caller before its only callee */
+	for (size_t key = 0; !order && key < histogram->options->keys.count; key++) {
+		uint32_t x = cell_id(histogram, a, key);
+		uint32_t y = cell_id(histogram, b, key);
+
+		order = memcmp(interner_data(cells, x), interner_data(cells, y),
+			       MIN(interner_size(cells, x), interner_size(cells, y)));
+		order = order ?: COMPARE(interner_size(cells, x), interner_size(cells, y));
+	}
+	return order;
+}
+
+struct error *histogram_create(const struct histogram_options *options,
+			       const struct profile *profile, struct histogram **histogram)
+{
+	OWNED(histogram) *created = calloc(1, sizeof(*created));
+
+	TRY_ALLOC(created);
+	created->options = options;
+	created->profile = profile;
+	TRY(name_frames(created));
+	TRY(make_parts(created));
+	for (uint32_t id = 0; id < profile_stack_count(profile); id++)
+		TRY(add_stack(created, id));
+	if (created->rows.count)
+		qsort_r(created->rows.items, created->rows.count, sizeof(struct histogram_row),
+			compare_rows, created);
+	*histogram = TAKE(created);
+	return NULL;
+}
+
+const struct histogram_row *histogram_rows(const struct histogram *histogram,
+					   const struct event *event, size_t *count)
+{
+	const struct histogram_row *rows = histogram->rows.items;
+	size_t end = COUNT_AT_MOST(rows, histogram->rows.count, event, event->index);
+
+	*count = end - (event->index ? COUNT_AT_MOST(rows, end, event, event->index - 1) : 0);
+	return *count ? rows + end - *count : NULL;
+}
+
+struct cell histogram_cell(const struct histogram *histogram, const struct histogram_row *row,
+			   size_t key)
+{
+	const char *shown = interner_data(&histogram->cells, cell_id(histogram, row, key));
+	const char *value = shown + strlen(shown) + 1;
+
+	return (struct cell){ shown, value[0] ? value : shown };
+}
+
+struct error *histogram_tree(struct histogram *histogram, const struct histogram_row *row,
+			     enum call_order order, struct call_tree *tree)
+{
+	const struct profile *profile = histogram->profile;
+	u32_vec *path = &histogram->scratch;
+
+	for (uint32_t link = row->last_occurrence; link;
+	     link = histogram->occurrences.items[link - 1].previous) {
+		const struct occurrence *at = &histogram->occurrences.items[link - 1];
+
+		TRY(site_table_expand(&histogram->sites, profile_stack(profile, at->stack)->frames,
+				      profile_stack_depth(profile, at->stack), path));
+
+		size_t first = order == CALLEES_FIRST ? at->position : 0;
+		size_t end = order == CALLEES_FIRST || at->is_self ? path->count : at->position + 1;
+
+		TRY(call_tree_add(tree, &histogram->sites, NULL, path->items + first, end - first,
+				  order, profile->tallies.items[at->stack]));
+	}
+	return call_tree_finish(tree, HEAVIEST_FIRST);
+}

@@ -1,0 +1,64 @@
+/*
+ * Groups a profile's samples into rows by sort keys. A row's `self` counts the samples that were
+ * taken in it. Its `children` counts those that have it anywhere in their stacks, once each,
+ * however deep the recursion. As in perf, a sample in inlined code is the enclosing function's own.
+ */
+#pragma once
+
+#include "analysis/call_tree.h"
+#include "analysis/sort_keys.h"
+
+/* It must outlive the histogram. */
+struct histogram_options {
+	sort_key_list keys;
+	bool with_children;
+	bool with_trees;
+	bool with_inlines;
+	/* Lists of the only binaries and functions that may have rows; or NULL. */
+	const char *binaries;
+	const char *symbols;
+};
+
+struct cell {
+	const char *shown;
+	const char *value;
+};
+
+struct histogram_row {
+	uint32_t event; /* index */
+	struct tally self;
+	struct tally children;
+	/* Private. */
+	uint32_t context_part;
+	uint32_t site_part;
+	uint32_t last_stack; /* 1 + the last that counted in `children` */
+	uint32_t last_occurrence; /* 1 + its index */
+};
+
+struct histogram;
+
+/* What the options need of a session and of its profile. */
+void histogram_prepare_session(const struct histogram_options *options,
+			       struct session_options *session);
+unsigned histogram_profile_details(const struct histogram_options *options);
+
+/* The profile must outlive it. */
+MUST_USE struct error *histogram_create(const struct histogram_options *options,
+					const struct profile *profile,
+					struct histogram **histogram);
+void histogram_destroy(struct histogram *histogram);
+DEFINE_OWNED(histogram);
+
+/* The rows of one event, the heaviest first. */
+const struct histogram_row *histogram_rows(const struct histogram *histogram,
+					   const struct event *event, size_t *count);
+struct cell histogram_cell(const struct histogram *histogram, const struct histogram_row *row,
+			   size_t key);
+
+/*
+ * The paths through a row, for which `with_trees` must be set. Callees first, they lead from the
+ * row to the roots. Callers first, they lead from the roots to the row for its own samples, and
+ * from the row on for those of its children.
+ */
+MUST_USE struct error *histogram_tree(struct histogram *histogram, const struct histogram_row *row,
+				      enum call_order order, struct call_tree *tree);

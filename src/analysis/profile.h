@@ -1,0 +1,68 @@
+/*
+ * A recording boiled down to its distinct stacks, each with a tally. Every report and export is
+ * computed from this, so their cost follows the number of stacks and not that of samples.
+ *
+ * The numbers in a profile depend on which worker saw what first. Whatever is shown must therefore
+ * be ordered by value or by name, never by number.
+ */
+#pragma once
+
+#include "pipeline/session.h"
+
+/* What, apart from the event and the frames, keeps two samples apart. */
+enum profile_detail {
+	KEEP_COMM = 1 << 0,
+	KEEP_PROCESS = 1 << 1,
+	KEEP_THREAD = 1 << 2,
+	KEEP_CPU = 1 << 3,
+};
+
+/* What is not kept is zero. */
+struct stack_context {
+	const char *comm;
+	const char *process_comm;
+	uint32_t event; /* index */
+	uint32_t pid;
+	uint32_t tid;
+	uint32_t cpu;
+};
+
+struct stack {
+	uint32_t context;
+	uint32_t frames[]; /* innermost first; there is at least one */
+};
+
+/* A zeroed profile is empty. It must not outlive its session. */
+struct profile {
+	struct frame_table *frames;
+	struct interner contexts;
+	struct interner stacks;
+	VEC(struct tally) tallies; /* for each stack */
+};
+
+void profile_deinit(struct profile *profile);
+
+/* Reads the session. `details` is a set of profile_detail. */
+MUST_USE struct error *profile_collect(struct profile *profile, struct session *session,
+				       unsigned details);
+
+static inline uint32_t profile_stack_count(const struct profile *profile)
+{
+	return (uint32_t)interner_count(&profile->stacks);
+}
+
+static inline const struct stack *profile_stack(const struct profile *profile, uint32_t id)
+{
+	return interner_data(&profile->stacks, id);
+}
+
+static inline size_t profile_stack_depth(const struct profile *profile, uint32_t id)
+{
+	return (interner_size(&profile->stacks, id) - sizeof(struct stack)) / sizeof(uint32_t);
+}
+
+static inline const struct stack_context *profile_context(const struct profile *profile,
+							  uint32_t id)
+{
+	return interner_data(&profile->contexts, id);
+}

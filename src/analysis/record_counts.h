@@ -1,0 +1,17 @@
+/* How many records of each type a recording holds. */
+#pragma once
+
+#include "stream/source.h"
+
+/* A zeroed one is empty. */
+struct record_counts {
+	uint64_t total;
+	uint64_t by_type[RECORD_TYPE_END];
+	uint64_t unknown;
+	u64_vec samples_by_event;
+};
+
+void record_counts_deinit(struct record_counts *counts);
+
+/* Reads the source to its end, and enters its losses in its ledger. */
+MUST_USE struct error *record_counts_collect(struct record_counts *counts, struct source *source);

@@ -1,0 +1,65 @@
+#include "arch/arch.h"
+
+#include <elf.h>
+#include <endian.h>
+
+enum { X0 = 0, X29 = 29, X30, SP, PC };
+
+#define INSTRUCTION_SIZE 4
+#define BTI_C 0xd503245f
+
+static uint32_t load_instruction(const uint8_t *at)
+{
+	return le32toh(load_u32(at));
+}
+
+static int64_t sign_extend(uint64_t value, unsigned bits)
+{
+	return (int64_t)(value << (64 - bits)) >> (64 - bits);
+}
+
+static struct call_site call_before(const uint8_t code[ARCH_CODE_WINDOW])
+{
+	uint32_t instruction = load_instruction(code + ARCH_CODE_WINDOW - INSTRUCTION_SIZE);
+
+	if ((instruction & 0xfc000000) == 0x94000000) /* BL */
+		return (struct call_site){ CALL_DIRECT,
+					   (sign_extend(instruction, 26) - 1) * INSTRUCTION_SIZE };
+	if ((instruction & 0xfefff000) == 0xd63f0000) /* BLR, with or without authentication */
+		return (struct call_site){ .kind = CALL_INDIRECT };
+	if ((instruction & 0xffe0001f) == 0xd4000001) /* SVC */
+		return (struct call_site){ .kind = CALL_SYSTEM };
+	return (struct call_site){ .kind = CALL_NONE };
+}
+
+/* [bti c] adrp x16, PAGE; ldr x17, [x16, #OFFSET] */
+static uint64_t plt_slot(const uint8_t code[ARCH_CODE_WINDOW], uint64_t address)
+{
+	size_t at = load_instruction(code) == BTI_C ? INSTRUCTION_SIZE : 0;
+	uint32_t adrp = load_instruction(code + at);
+	uint32_t ldr = load_instruction(code + at + INSTRUCTION_SIZE);
+
+	if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211)
+		return 0;
+
+	uint64_t pages = (uint64_t)sign_extend((adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3), 21);
+
+	return ((((address + at) >> 12) + pages) << 12) + (ldr >> 10 & 0xfff) * sizeof(uint64_t);
+}
+
+const struct arch arch_aarch64 = {
+	.name = "aarch64",
+	.elf_machine = EM_AARCH64,
+	.sampled_registers = BIT(PC + 1) - 1,
+	.dwarf_number = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12,  13,  14, 15, 16,
+			  17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, X29, X30, SP, PC },
+	.register_count = PC + 1,
+	.pc = PC,
+	.sp = SP,
+	.fp = X29,
+	.link = X30,
+	.result = X0,
+	.address_mask = BIT(48) - 1,
+	.call_before = call_before,
+	.plt_slot = plt_slot,
+};

@@ -1,0 +1,52 @@
+/*
+ * What differs between processor architectures, as tables that are chosen at run time: the
+ * architecture comes from the recording or the binary, so any host can read any of them.
+ */
+#pragma once
+
+#include "base/util.h"
+
+/* Registers go by their DWARF numbers, all below this. */
+#define ARCH_MAX_REGISTERS 33
+#define NO_REGISTER UINT8_MAX
+/* The decoders below get this many bytes of code. */
+#define ARCH_CODE_WINDOW 16
+
+enum call_kind {
+	CALL_NONE,
+	CALL_DIRECT,
+	CALL_INDIRECT,
+	CALL_SYSTEM,
+};
+
+struct call_site {
+	enum call_kind kind;
+	int64_t distance; /* of a direct call's target from the return address */
+};
+
+struct arch {
+	const char *name; /* as uname() gives it */
+	uint16_t elf_machine;
+
+	uint64_t sampled_registers; /* what an unwinder needs, as the attr's sample_regs_user */
+	uint8_t dwarf_number[64]; /* for each bit set in `sampled_registers` */
+	uint8_t register_count;
+	uint8_t pc;
+	uint8_t sp;
+	uint8_t fp; /* points at the caller's saved fp, which the return address follows */
+	uint8_t link; /* holds the return address on entry; NO_REGISTER if the stack does */
+	uint8_t result; /* of a system call */
+	uint64_t address_mask; /* removes signatures from return addresses */
+
+	/* The instruction that ends where `code` ends, if it is a call. */
+	struct call_site (*call_before)(const uint8_t code[ARCH_CODE_WINDOW]);
+	/* The GOT slot through which the PLT stub at `address` jumps, or 0 if it is no stub. */
+	uint64_t (*plt_slot)(const uint8_t code[ARCH_CODE_WINDOW], uint64_t address);
+};
+
+extern const struct arch arch_x86_64;
+extern const struct arch arch_aarch64;
+
+/* NULL for an architecture whose stacks we cannot walk. */
+const struct arch *arch_by_name(const char *name);
+const struct arch *arch_by_machine(uint16_t elf_machine);

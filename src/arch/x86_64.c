@@ -1,0 +1,81 @@
+#include "arch/arch.h"
+
+#include <elf.h>
+#include <endian.h>
+#include <string.h>
+
+/* DWARF numbers, from the System V ABI. R8 to R15 are 8 to 15. */
+enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, RIP = 16 };
+
+#define OPCODE_CALL_RELATIVE 0xe8
+#define OPCODE_GROUP_5 0xff /* the ModRM byte's middle field selects the operation */
+#define GROUP_5_CALL 2
+#define MODRM_JUMP_RIP_RELATIVE 0x25
+#define PREFIX_BND 0xf2
+
+static int32_t load_displacement(const uint8_t *at)
+{
+	return (int32_t)le32toh(load_u32(at));
+}
+
+/* The bytes in an operand: ModRM, then perhaps SIB and a displacement. */
+static size_t operand_size(const uint8_t *operand, size_t available)
+{
+	unsigned mode = operand[0] >> 6;
+	unsigned base = operand[0] & 7;
+	bool has_sib = mode != 3 && base == 4;
+
+	if (has_sib && available > 1)
+		base = operand[1] & 7;
+	if (mode == 2 || (mode == 0 && base == 5))
+		return 1 + has_sib + 4;
+	return 1 + has_sib + (mode == 1);
+}
+
+static struct call_site call_before(const uint8_t code[ARCH_CODE_WINDOW])
+{
+	const uint8_t *end = code + ARCH_CODE_WINDOW;
+
+	if (end[-5] == OPCODE_CALL_RELATIVE)
+		return (struct call_site){ CALL_DIRECT, load_displacement(end - 4) };
+	for (size_t size = 1; size <= 6; size++) {
+		const uint8_t *operand = end - size;
+
+		if (operand[-1] == OPCODE_GROUP_5 && (operand[0] >> 3 & 7) == GROUP_5_CALL &&
+		    operand_size(operand, size) == size)
+			return (struct call_site){ .kind = CALL_INDIRECT };
+	}
+	return (struct call_site){ .kind = end[-2] == 0x0f && end[-1] == 0x05 ? CALL_SYSTEM :
+										CALL_NONE };
+}
+
+/* [endbr64] [bnd] jmp *SLOT(%rip) */
+static uint64_t plt_slot(const uint8_t code[ARCH_CODE_WINDOW], uint64_t address)
+{
+	static const uint8_t endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
+	size_t at = memcmp(code, endbr64, sizeof(endbr64)) == 0 ? sizeof(endbr64) : 0;
+
+	at += code[at] == PREFIX_BND;
+	if (code[at] != OPCODE_GROUP_5 || code[at + 1] != MODRM_JUMP_RIP_RELATIVE)
+		return 0;
+	return address + at + 6 + (uint64_t)(int64_t)load_displacement(code + at + 2);
+}
+
+const struct arch arch_x86_64 = {
+	.name = "x86_64",
+	.elf_machine = EM_X86_64,
+	/* The general registers and the instruction pointer; bits 9 to 15 are flags and segments.
+	 */
+	.sampled_registers = 0xff01ff,
+	.dwarf_number = { RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, RIP, [16] = 8, 9, 10, 11, 12, 13,
+			  14, 15 },
+	.register_count = RIP + 1,
+	.pc = RIP,
+	.sp = RSP,
+	.fp = RBP,
+	.link = NO_REGISTER,
+	.result = RAX,
+	.address_mask = UINT64_MAX,
+	.call_before = call_before,
+	.plt_slot = plt_slot,
+};

@@ -1,0 +1,37 @@
+#include "base/map.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+void map_deinit(struct map *map)
+{
+	free(map->slots);
+	*map = (struct map){ 0 };
+}
+
+static struct error *grow(struct map *map)
+{
+	struct map grown = { .capacity = MAX(map->capacity * 2, 16), .count = map->count };
+
+	TRY_ALLOC(grown.slots = calloc(grown.capacity, sizeof(*grown.slots)));
+	for (size_t i = 0; i < map->capacity; i++) {
+		if (map->slots[i].value)
+			*map_probe(&grown, map->slots[i].key) = map->slots[i];
+	}
+	free(map->slots);
+	*map = grown;
+	return NULL;
+}
+
+struct error *map_put(struct map *map, uint64_t key, uint64_t value)
+{
+	assert(value);
+	if (map->count >= map->capacity / 2)
+		TRY(grow(map));
+
+	struct map_slot *slot = map_probe(map, key);
+
+	map->count += !slot->value;
+	*slot = (struct map_slot){ key, value };
+	return NULL;
+}

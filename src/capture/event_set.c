@@ -1,0 +1,317 @@
+#include "capture/event_set.h"
+
+#include "abi/sample.h"
+#include "base/file.h"
+#include "capture/open_event.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+
+/* A sample with a stack takes 64 KB of its ring, however little of the stack is in use. */
+#define RING_SIZE_FOR_STACKS (4 * MIB)
+#define RING_SIZE_PLAIN (512 * KIB)
+#define DEFAULT_TOTAL_SIZE_MAX (512 * MIB)
+#define TRACKING_RING_MAX (256 * KIB)
+#define TRACKING_RING_MIN (16 * KIB)
+/* The kernel wakes us when a ring is this many times emptier than full. */
+#define WATERMARK_DIVISOR 4
+#define ATTACH_ATTEMPTS 8
+#define MAX_GROUP_WORDS 2048 /* the kernel refuses a group whose counts take more */
+
+struct ring_sizes {
+	size_t samples;
+	size_t tracking;
+};
+
+struct opener {
+	struct event_set *set;
+	const struct plan *plan;
+	const struct target *target;
+	u32_vec cpus;
+	u32_vec threads;
+	struct ring_sizes sizes;
+	bool ring_was_refused;
+};
+
+static void opener_deinit(struct opener *opener)
+{
+	vec_deinit(&opener->cpus);
+	vec_deinit(&opener->threads);
+}
+
+void event_set_close(struct event_set *set)
+{
+	vec_for_each(ring, &set->rings)
+		ring_unmap(&ring->ring);
+	vec_for_each(descriptor, &set->descriptors)
+		close(descriptor->fd);
+	vec_deinit(&set->rings);
+	vec_deinit(&set->descriptors);
+}
+
+static struct error *connect_ring(struct opener *opener, struct cpu_ring *ring, int fd, size_t size)
+{
+	if (ring->ring.control) {
+		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
+			return error_system(errno, "cannot make two events share a ring");
+		return NULL;
+	}
+
+	struct error *error = ring_map(&ring->ring, fd, size);
+
+	ring->fd = fd;
+	opener->ring_was_refused = error && (error->errnum == EPERM || error->errnum == ENOMEM);
+	return error;
+}
+
+/* Gives -1 for a thread that has exited meanwhile. */
+static struct error *add_descriptor(struct opener *opener, const struct open_request *request,
+				    uint32_t event, size_t cpu_index, int *fd)
+{
+	struct event_set *set = opener->set;
+	bool is_tracking = event == TRACKING_EVENT;
+
+	TRY(vec_reserve(&set->descriptors, 1));
+	*fd = open_event(request);
+	if (*fd < 0)
+		return errno == ESRCH ? NULL : open_event_refusal(request, errno);
+
+	struct descriptor *descriptor = &set->descriptors.items[set->descriptors.count++];
+
+	*descriptor = (struct descriptor){ .fd = *fd,
+					   .event = event,
+					   .is_leader = request->leader_fd < 0 };
+	if (ioctl(*fd, PERF_EVENT_IOC_ID, &descriptor->id) < 0)
+		return error_system(errno, "cannot get the id of %s", request->name);
+	return connect_ring(opener, &set->rings.items[2 * cpu_index + !is_tracking], *fd,
+			    is_tracking ? opener->sizes.tracking : opener->sizes.samples);
+}
+
+static struct error *open_for_thread(struct opener *opener, uint32_t thread, size_t cpu_index)
+{
+	const event_spec_list *events = &opener->plan->events;
+	uint32_t cpu = opener->cpus.items[cpu_index];
+	struct open_request request = { opener->plan->tracking, events->items[0].name, thread, cpu,
+					-1 };
+	int leader_fd = -1;
+	int fd;
+
+	/* On every CPU, even with -C: a process may map its code on any of them. */
+	TRY(add_descriptor(opener, &request, TRACKING_EVENT, cpu_index, &fd));
+	for (uint32_t i = 0; i < events->count && fd >= 0; i++) {
+		const struct event_spec *spec = &events->items[i];
+
+		if (!plan_runs_on(spec, opener->target, cpu) ||
+		    !plan_runs_on(&events->items[spec->leader], opener->target, cpu))
+			continue;
+		TRY(plan_attr_for_cpu(spec, cpu, &request.attr));
+		request.attr.wakeup_watermark =
+			(uint32_t)(opener->sizes.samples / WATERMARK_DIVISOR);
+		request.name = spec->name;
+		request.leader_fd = spec->leader == i ? -1 : leader_fd;
+		TRY(add_descriptor(opener, &request, i, cpu_index, &fd));
+		leader_fd = spec->leader == i ? fd : leader_fd;
+	}
+	return NULL;
+}
+
+static struct error *open_all(struct opener *opener)
+{
+	event_set_close(opener->set);
+	TRY(vec_extend_to(&opener->set->rings, 2 * opener->cpus.count));
+	vec_for_each(thread, &opener->threads) {
+		for (size_t i = 0; i < opener->cpus.count; i++)
+			TRY(open_for_thread(opener, *thread, i));
+	}
+	if (!opener->set->descriptors.count)
+		return error_failed("cannot profile %u: it has exited", opener->threads.items[0]);
+	return NULL;
+}
+
+static size_t page_size(void)
+{
+	return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static size_t largest_stack_copy(const struct plan *plan)
+{
+	size_t largest = 0;
+
+	vec_for_each(spec, &plan->events)
+		largest = MAX(largest, spec->attr.sample_stack_user);
+	return largest;
+}
+
+/* Below this, a ring might not hold even one sample. */
+static size_t smallest_ring(const struct plan *plan)
+{
+	size_t size = page_size();
+
+	while (size < 2 * largest_stack_copy(plan))
+		size *= 2;
+	return size;
+}
+
+static size_t default_ring_size(const struct opener *opener)
+{
+	size_t size = largest_stack_copy(opener->plan) ? RING_SIZE_FOR_STACKS : RING_SIZE_PLAIN;
+
+	while (size > RING_SIZE_PLAIN && size * opener->cpus.count > DEFAULT_TOTAL_SIZE_MAX)
+		size /= 2;
+	return size;
+}
+
+static struct ring_sizes sizes_for(size_t samples)
+{
+	size_t tracking = MIN(MAX(samples / 8, TRACKING_RING_MIN), TRACKING_RING_MAX);
+
+	return (struct ring_sizes){ samples, MAX(tracking, page_size()) };
+}
+
+static bool shrink(struct ring_sizes *sizes, size_t smallest)
+{
+	if (sizes->tracking > MAX(MAX(sizes->samples / 32, TRACKING_RING_MIN), page_size()))
+		sizes->tracking /= 2;
+	else if (sizes->samples > smallest)
+		*sizes = sizes_for(sizes->samples / 2);
+	else
+		return false;
+	return true;
+}
+
+static void describe_locked_memory(struct buffer *out)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	buffer_printf(out,
+		      "'ulimit -l' is %ju KB and kernel.perf_event_mlock_kb is %" PRId64
+		      ", shared by all this user's recorders",
+		      (uintmax_t)limit.rlim_cur / KIB,
+		      file_read_number("/proc/sys/kernel/perf_event_mlock_kb", 0));
+}
+
+/* The allowance is shared with other recorders, so only trying tells what is left of it. */
+static struct error *open_shrinking(struct opener *opener)
+{
+	AUTO(buffer_deinit) struct buffer limits = { 0 };
+	struct error *error;
+
+	while ((error = open_all(opener)) && opener->ring_was_refused) {
+		if (!shrink(&opener->sizes, smallest_ring(opener->plan))) {
+			describe_locked_memory(&limits);
+			return error_context(
+				error, "too little memory may be locked (%s); raise one of them",
+				buffer_text(&limits));
+		}
+		error_destroy(error);
+		opener->ring_was_refused = false;
+	}
+	return error;
+}
+
+/*
+ * A thread that starts while we attach may or may not inherit our events. Opening them for it
+ * could count it twice and not doing so could miss it, so the only safe course is to start again.
+ */
+static struct error *open_settled(struct opener *opener, const struct notice_sink *notices)
+{
+	AUTO_FREE u32_vec after = { 0 };
+	size_t newcomers = 1;
+
+	for (int attempt = 0; attempt < ATTACH_ATTEMPTS && newcomers; attempt++) {
+		TRY(target_threads(opener->target, &opener->threads));
+		TRY(open_shrinking(opener));
+		TRY(error_tolerate(target_threads(opener->target, &after)));
+		newcomers = 0;
+		vec_for_each(thread, &after)
+			newcomers += !id_list_contains(&opener->threads, *thread);
+	}
+	if (newcomers)
+		notice(notices, "%zu threads started while kymo was attaching, and may be missed",
+		       newcomers);
+	return NULL;
+}
+
+struct error *event_set_open(struct event_set *set, const struct plan *plan,
+			     const struct target *target, size_t ring_size,
+			     const struct notice_sink *notices)
+{
+	AUTO(opener_deinit) struct opener opener = { .set = set, .plan = plan, .target = target };
+	AUTO(buffer_deinit) struct buffer limits = { 0 };
+
+	TRY(target_online_cpus(target, &opener.cpus));
+	if (ring_size && ring_size < smallest_ring(plan))
+		notice(notices,
+		       "using rings of %zu KB, not %zu: a smaller one cannot hold these samples",
+		       smallest_ring(plan) / KIB, ring_size / KIB);
+	ring_size = MAX(ring_size ?: default_ring_size(&opener), smallest_ring(plan));
+	opener.sizes = sizes_for(ring_size);
+	TRY(open_settled(&opener, notices));
+	if (opener.sizes.samples < ring_size) {
+		describe_locked_memory(&limits);
+		notice(notices, "using rings of %zu KB, not %zu: %s", opener.sizes.samples / KIB,
+		       ring_size / KIB, buffer_text(&limits));
+	}
+	return NULL;
+}
+
+void event_set_enable(const struct event_set *set, enum event_role role)
+{
+	vec_for_each(descriptor, &set->descriptors) {
+		if (descriptor->is_leader &&
+		    (descriptor->event == TRACKING_EVENT) == (role == ROLE_TRACKING))
+			ioctl(descriptor->fd, PERF_EVENT_IOC_ENABLE, 0);
+	}
+}
+
+void event_set_disable(const struct event_set *set)
+{
+	vec_for_each(descriptor, &set->descriptors) {
+		if (descriptor->is_leader)
+			ioctl(descriptor->fd, PERF_EVENT_IOC_DISABLE, 0);
+	}
+}
+
+struct error *event_set_describe(const struct event_set *set, const struct plan *plan,
+				 struct event_table *table)
+{
+	const struct perf_event_attr *tracking = &plan->tracking;
+	struct event *event;
+
+	vec_for_each(spec, &plan->events) {
+		TRY(event_table_add(table, &spec->attr, spec->name, &event));
+		event->leader = (uint32_t)spec->leader;
+	}
+	event = table->events.items[0];
+	event->attr.mmap = event->attr.mmap2 = event->attr.comm = event->attr.comm_exec =
+		event->attr.task = 1;
+	event->attr.build_id = tracking->build_id;
+
+	vec_for_each(descriptor, &set->descriptors) {
+		event = table->events
+				.items[descriptor->event == TRACKING_EVENT ? 0 : descriptor->event];
+		TRY(event_table_add_id(table, event, descriptor->id));
+	}
+	return NULL;
+}
+
+uint64_t descriptor_lost_records(const struct descriptor *descriptor, const struct plan *plan)
+{
+	uint64_t format = descriptor->event == TRACKING_EVENT ?
+				  plan->tracking.read_format :
+				  plan->events.items[descriptor->event].attr.read_format;
+	uint64_t words[MAX_GROUP_WORDS];
+	ssize_t size = format & PERF_FORMAT_LOST ? read(descriptor->fd, words, sizeof(words)) : 0;
+	struct bytes block = { (const uint8_t *)words, size > 0 ? (size_t)size : 0 };
+
+	for (size_t i = 0; i < read_count(format, block); i++) {
+		struct counter_value counter = read_counter(format, block, i);
+
+		if (counter.id == descriptor->id)
+			return counter.lost;
+	}
+	return 0;
+}

@@ -1,0 +1,45 @@
+/*
+ * The open events of a plan: a descriptor for each event, thread and CPU. Each CPU has two rings,
+ * one for samples and one for the tracking event, which all its descriptors share.
+ */
+#pragma once
+
+#include "abi/event_table.h"
+#include "capture/plan.h"
+#include "capture/ring.h"
+
+#define TRACKING_EVENT UINT32_MAX
+
+struct descriptor {
+	int fd;
+	uint32_t event; /* index in the plan, or TRACKING_EVENT */
+	uint64_t id;
+	bool is_leader;
+};
+
+struct cpu_ring {
+	struct ring ring;
+	int fd; /* the descriptor through which it is mapped */
+};
+
+/* A zeroed set is empty. */
+struct event_set {
+	VEC(struct descriptor) descriptors;
+	VEC(struct cpu_ring) rings; /* two for each CPU; not all need be mapped */
+};
+
+/* The rings shrink to what the limit on locked memory allows; that is a notice. */
+MUST_USE struct error *event_set_open(struct event_set *set, const struct plan *plan,
+				      const struct target *target, size_t ring_size,
+				      const struct notice_sink *notices);
+void event_set_close(struct event_set *set);
+
+enum event_role { ROLE_TRACKING, ROLE_SAMPLING };
+
+void event_set_enable(const struct event_set *set, enum event_role role);
+void event_set_disable(const struct event_set *set);
+/* Adds the events. The tracking event's records count as the first one's. */
+MUST_USE struct error *event_set_describe(const struct event_set *set, const struct plan *plan,
+					  struct event_table *table);
+/* The records that the kernel dropped for one descriptor; 0 if it is too old to say. */
+uint64_t descriptor_lost_records(const struct descriptor *descriptor, const struct plan *plan);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "stream/recording_info.h"
+
+/* Fills in what a recording says about the machine that it was made on. */
+MUST_USE struct error *host_describe(struct recording_info *info);

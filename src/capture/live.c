@@ -1,0 +1,322 @@
+#include "capture/live.h"
+
+#include "abi/sample.h"
+#include "base/workers.h"
+#include "capture/event_set.h"
+#include "capture/host.h"
+#include "capture/snapshot.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+
+/* The longest that a record stays in a ring, and so what a killed recorder can lose. */
+#define DRAIN_INTERVAL_MS 100
+/* Past this the rings are left to fill, and the kernel counts what it drops. */
+#define QUEUE_LIMIT (256 * MIB)
+
+struct live {
+	struct source source;
+	struct live_options options;
+	struct plan plan;
+	struct event_set events;
+	int epoll_fd;
+	int abort_fd;
+	pthread_t thread;
+	bool has_thread;
+
+	/* The draining thread's own. */
+	struct record_store store;
+	record_list drained;
+	size_t drained_bytes;
+	uint64_t newest_time;
+	size_t watched_descriptors;
+
+	/* Passed from that thread to the reader. */
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	struct source_batch queue;
+	size_t queued_bytes;
+	bool has_news;
+	bool is_aborted;
+	struct error *error;
+};
+
+static struct live *live_of(struct source *source)
+{
+	return CONTAINER_OF(source, struct live, source);
+}
+
+static struct error *announce_mapping(const struct live *live, const uint8_t *record)
+{
+	struct mmap_record mmap;
+
+	if (record_type(record) != PERF_RECORD_MMAP2 || !live->options.on_mapping ||
+	    !mmap_decode(record, &mmap))
+		return NULL;
+	return live->options.on_mapping(live->options.context, &mmap);
+}
+
+/* A ring_visitor. Of a stack it copies only the part in use, which is most of our saving. */
+static struct error *copy_record(void *context, const uint8_t *bytes)
+{
+	struct live *live = context;
+	const struct event *event = event_table_owner(&live->source.info.events, bytes);
+	struct sample_fields sample;
+	struct buffer *out;
+
+	TRY(vec_reserve(&live->drained, 1));
+	TRY(record_store_begin(&live->store, &out));
+	if (record_type(bytes) == PERF_RECORD_SAMPLE && event &&
+	    event_has(event, PERF_SAMPLE_STACK_USER) && sample_decode(&event->attr, bytes, &sample))
+		sample_encode(&event->attr, &sample, out);
+	else
+		buffer_put(out, bytes, record_size(bytes));
+
+	struct record *record = &live->drained.items[live->drained.count++];
+
+	*record = record_store_end(&live->store);
+	record->event = event;
+	record->time = event ? event_record_time(event, record->bytes) : 0;
+	live->newest_time = MAX(live->newest_time, record->time);
+	live->drained_bytes += record_size(record->bytes);
+	return announce_mapping(live, record->bytes);
+}
+
+static struct error *copy_records(struct live *live, const struct buffer *records)
+{
+	TRY(buffer_check(records));
+	for (size_t at = 0; at < records->size; at += record_size(records->data + at))
+		TRY(copy_record(live, records->data + at));
+	return NULL;
+}
+
+static struct error *drain_rings(struct live *live)
+{
+	vec_for_each(ring, &live->events.rings) {
+		if (ring->ring.control)
+			TRY(ring_drain(&ring->ring, copy_record, live));
+	}
+	return NULL;
+}
+
+static struct error *publish(struct live *live, uint64_t horizon)
+{
+	LOCK_SCOPE(&live->lock);
+
+	TRY(vec_append(&live->queue.records, live->drained.items, live->drained.count));
+	live->has_news |= live->drained.count || horizon != live->queue.horizon;
+	live->queue.horizon = horizon;
+	live->queued_bytes += live->drained_bytes;
+	live->drained.count = live->drained_bytes = 0;
+	if (live->has_news)
+		pthread_cond_broadcast(&live->changed);
+	while (live->queued_bytes > QUEUE_LIMIT && !live->is_aborted)
+		pthread_cond_wait(&live->changed, &live->lock);
+	return NULL;
+}
+
+/* Whatever led to a record of the first pass is in some ring by the time of the second. */
+static struct error *drain_round(struct live *live)
+{
+	TRY(drain_rings(live));
+
+	uint64_t horizon = live->newest_time;
+
+	TRY(drain_rings(live));
+	return publish(live, horizon);
+}
+
+/* LOST records miss what was dropped last, so the recording closes with each event's own total. */
+static struct error *add_loss_totals(struct live *live)
+{
+	AUTO(buffer_deinit) struct buffer records = { 0 };
+	const struct perf_event_attr *attr = &live->source.info.events.events.items[0]->attr;
+
+	vec_for_each(descriptor, &live->events.descriptors) {
+		uint64_t lost = descriptor_lost_records(descriptor, &live->plan);
+
+		if (lost)
+			lost_samples_encode(attr, &(struct record_stamp){ .id = descriptor->id },
+					    lost, &records);
+	}
+	return copy_records(live, &records);
+}
+
+static struct error *wait_for_records(struct live *live, bool *is_over)
+{
+	const struct workload *workload = live->options.target->workload;
+	struct epoll_event ready[64];
+	int count = epoll_wait(live->epoll_fd, ready, ARRAY_SIZE(ready), DRAIN_INTERVAL_MS);
+
+	if (count < 0 && errno != EINTR)
+		return error_system(errno, "cannot wait for the rings");
+	for (int i = 0; i < count; i++) {
+		if (ready[i].data.fd < 0) {
+			*is_over = true;
+		} else if (ready[i].events &
+			   EPOLLHUP) { /* its thread has exited; it would be ready for ever */
+			epoll_ctl(live->epoll_fd, EPOLL_CTL_DEL, ready[i].data.fd, NULL);
+			live->watched_descriptors--;
+		}
+	}
+	*is_over |= !live->watched_descriptors && !target_is_workload(live->options.target);
+	*is_over |= workload && workload->exit_fd < 0 && workload_has_exited(workload);
+	return NULL;
+}
+
+static struct error *drain_until_over(struct live *live)
+{
+	for (bool is_over = false; !is_over;) {
+		TRY(wait_for_records(live, &is_over));
+		if (is_over)
+			event_set_disable(&live->events);
+		TRY(drain_round(live));
+	}
+	TRY(add_loss_totals(live));
+	return publish(live, live->newest_time);
+}
+
+static void *run_drainer(void *context)
+{
+	struct live *live = context;
+	struct error *error = drain_until_over(live);
+	LOCK_SCOPE(&live->lock);
+
+	live->error = error;
+	live->queue.is_last = live->has_news = true;
+	pthread_cond_broadcast(&live->changed);
+	return NULL;
+}
+
+static struct error *read_batch(struct source *source, struct source_batch *batch)
+{
+	struct live *live = live_of(source);
+	record_list *queued = &live->queue.records;
+	LOCK_SCOPE(&live->lock);
+
+	while (!live->has_news)
+		pthread_cond_wait(&live->changed, &live->lock);
+	TRY(vec_append(&batch->records, queued->items, queued->count));
+	batch->horizon = live->queue.horizon;
+	batch->is_last = live->has_news = live->queue.is_last;
+	if (live->queued_bytes > QUEUE_LIMIT)
+		pthread_cond_broadcast(&live->changed);
+	queued->count = live->queued_bytes = 0;
+	return TAKE(live->error);
+}
+
+static void abort_thread(struct live *live)
+{
+	LOCK_SCOPE(&live->lock);
+
+	live->is_aborted = true;
+	eventfd_write(live->abort_fd, 1);
+	pthread_cond_broadcast(&live->changed);
+}
+
+static void destroy_live(struct source *source)
+{
+	struct live *live = live_of(source);
+
+	if (live->has_thread) {
+		abort_thread(live);
+		pthread_join(live->thread, NULL);
+	}
+	error_destroy(live->error);
+	record_list_deinit(&live->queue.records);
+	record_list_deinit(&live->drained);
+	record_store_deinit(&live->store);
+	close_guarded(&live->epoll_fd);
+	close_guarded(&live->abort_fd);
+	event_set_close(&live->events);
+	plan_deinit(&live->plan);
+	free(live);
+}
+
+/* A descriptor that ends the capture is tagged -1; an event's is tagged with itself. */
+static struct error *watch(struct live *live, int fd, int tag)
+{
+	struct epoll_event event = { .events = EPOLLIN, .data.fd = tag };
+
+	if (fd >= 0 && epoll_ctl(live->epoll_fd, EPOLL_CTL_ADD, fd, &event) < 0)
+		return error_system(errno, "cannot watch the rings");
+	return NULL;
+}
+
+static struct error *watch_all(struct live *live)
+{
+	const struct workload *workload = live->options.target->workload;
+
+	live->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	live->abort_fd = eventfd(0, EFD_CLOEXEC);
+	if (live->epoll_fd < 0 || live->abort_fd < 0)
+		return error_system(errno, "cannot watch the rings");
+	TRY(watch(live, live->abort_fd, -1));
+	TRY(watch(live, live->options.stop_fd, -1));
+	TRY(watch(live, workload ? workload->exit_fd : -1, -1));
+	vec_for_each(descriptor, &live->events.descriptors)
+		TRY(watch(live, descriptor->fd, descriptor->fd));
+	live->watched_descriptors = live->events.descriptors.count;
+	return NULL;
+}
+
+struct error *live_open(const struct live_options *options, event_spec_list *events,
+			struct source **source)
+{
+	struct live *live = malloc(sizeof(*live));
+
+	TRY_ALLOC(live);
+	*live = (struct live){
+		.source = { .read = read_batch, .destroy = destroy_live },
+		.options = *options,
+		.epoll_fd = -1,
+		.abort_fd = -1,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.changed = PTHREAD_COND_INITIALIZER,
+	};
+
+	OWNED(source) *opened = &live->source;
+
+	TRY(plan_init(&live->plan, events, options->sampling, options->target, &options->notices));
+	TRY(event_set_open(&live->events, &live->plan, options->target,
+			   options->sampling->ring_size, &options->notices));
+	TRY(event_set_describe(&live->events, &live->plan, &opened->info.events));
+	TRY(host_describe(&opened->info));
+	TRY(watch_all(live));
+	*source = TAKE(opened);
+	return NULL;
+}
+
+static struct error *add_snapshot(struct live *live)
+{
+	AUTO(buffer_deinit) struct buffer records = { 0 };
+	bool with_kernel = false;
+
+	vec_for_each(spec, &live->plan.events)
+		with_kernel |= !spec->attr.exclude_kernel;
+	TRY(snapshot_take(&live->source.info.events.events.items[0]->attr, live->options.target,
+			  with_kernel, &records));
+	return copy_records(live, &records);
+}
+
+struct error *live_start(struct source *source)
+{
+	struct live *live = live_of(source);
+	const struct target *target = live->options.target;
+	bool starts_at_exec = target_is_workload(target);
+
+	/* Tracking comes first, so that no change falls between the snapshot and the records. */
+	if (!starts_at_exec)
+		event_set_enable(&live->events, ROLE_TRACKING);
+	TRY(add_snapshot(live));
+	if (!starts_at_exec)
+		event_set_enable(&live->events, ROLE_SAMPLING);
+
+	int errnum = thread_start(&live->thread, run_drainer, live);
+
+	if (errnum)
+		return error_system(errnum, "cannot start a thread");
+	live->has_thread = true;
+	return target->workload ? workload_start(target->workload) : NULL;
+}

@@ -1,0 +1,103 @@
+#include "capture/open_event.h"
+
+#include "base/file.h"
+#include "capture/target.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+int open_event(const struct open_request *request)
+{
+	struct perf_event_attr attr = request->attr;
+
+	attr.size = sizeof(attr);
+	return (int)syscall(SYS_perf_event_open, &attr, (pid_t)request->thread, (int)request->cpu,
+			    request->leader_fd, PERF_FLAG_FD_CLOEXEC);
+}
+
+static struct error *permission_refusal(const struct open_request *request, int errnum)
+{
+	int level = (int)file_read_number(PARANOID_PATH, 2);
+	const char *activity = "profiling one's own processes";
+	int needed = 2;
+
+	if (request->thread == NO_ID) {
+		activity = "profiling the whole system";
+		needed = 0;
+	} else if (!request->attr.exclude_kernel) {
+		activity = "profiling the kernel";
+		needed = 1;
+	}
+
+	uint32_t owner =
+		request->thread == NO_ID ? NO_ID : thread_status_number(request->thread, "Uid");
+
+	if (owner != NO_ID && owner != getuid() && geteuid() != 0)
+		return error_system(
+			errnum,
+			"no permission to profile %u: it belongs to user %u; run as that "
+			"user, as root, or with CAP_PERFMON",
+			request->thread, owner);
+	if (level > needed && geteuid() != 0)
+		return error_system(errnum,
+				    "no permission to record %s: kernel.perf_event_paranoid is %d, "
+				    "and %s needs %d or less; run 'sudo sysctl "
+				    "kernel.perf_event_paranoid=%d', or "
+				    "run as root or with CAP_PERFMON",
+				    request->name, level, activity, needed, needed);
+	return error_system(
+		errnum,
+		"no permission to record %s, with kernel.perf_event_paranoid at %d; in a "
+		"container, add CAP_PERFMON and let its seccomp profile allow perf_event_open",
+		request->name, level);
+}
+
+static bool needs_pmu(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
+	       attr->type == PERF_TYPE_RAW;
+}
+
+static const char *likely_cause(const struct open_request *request, int errnum)
+{
+	const struct perf_event_attr *attr = &request->attr;
+
+	if (errnum == ENOSYS)
+		return "this kernel was built without CONFIG_PERF_EVENTS";
+	if (errnum == EBUSY)
+		return "another program has exclusive use of its PMU";
+	if (errnum == ENOENT || errnum == ENODEV || errnum == ENXIO)
+		return needs_pmu(attr) ? "it is not supported on this machine (a virtual machine "
+					 "often has no "
+					 "PMU); try -e cpu-clock" :
+					 "it is not supported by this kernel";
+	if (errnum != EOPNOTSUPP && errnum != EINVAL)
+		return "perf_event_open() failed";
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		return "branch records (LBR) are not supported for it on this machine; try -g";
+	if (attr->precise_ip)
+		return "it is not supported with that precision; use fewer 'p's";
+	if (request->leader_fd >= 0)
+		return "it does not fit in its group: too many counters, or counters of several "
+		       "PMUs";
+	return "its PMU cannot take samples, or not with these settings";
+}
+
+struct error *open_event_refusal(const struct open_request *request, int errnum)
+{
+	struct rlimit files = { 0 };
+
+	if (errnum == EACCES || errnum == EPERM)
+		return permission_refusal(request, errnum);
+	if (errnum == ESRCH)
+		return error_system(errnum, "cannot profile %u", request->thread);
+	if (errnum == EMFILE && getrlimit(RLIMIT_NOFILE, &files) == 0)
+		return error_system(
+			errnum,
+			"each thread needs a descriptor for each event and CPU, and 'ulimit -n' "
+			"is %ju; raise it",
+			(uintmax_t)files.rlim_cur);
+	return error_system(errnum, "cannot record %s: %s", request->name,
+			    likely_cause(request, errnum));
+}

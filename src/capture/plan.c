@@ -1,0 +1,327 @@
+#include "capture/plan.h"
+
+#include "arch/arch.h"
+#include "base/file.h"
+#include "capture/open_event.h"
+#include "events/parse.h"
+#include "events/pmu.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/utsname.h>
+
+#define MAX_STACK_PATH "/proc/sys/kernel/perf_event_max_stack"
+#define PMU_TYPE_SHIFT 32
+
+struct planner {
+	struct plan *plan;
+	const struct sampling *sampling;
+	const struct target *target;
+	const struct notice_sink *notices;
+	u32_vec threads;
+	u32_vec cpus;
+	bool told_user_only;
+};
+
+static void planner_deinit(struct planner *planner)
+{
+	vec_deinit(&planner->threads);
+	vec_deinit(&planner->cpus);
+}
+
+void plan_deinit(struct plan *plan)
+{
+	event_spec_list_deinit(&plan->events);
+}
+
+bool plan_runs_on(const struct event_spec *spec, const struct target *target, uint32_t cpu)
+{
+	return (!spec->cpus.count || id_list_contains(&spec->cpus, cpu)) &&
+	       (!target->cpus.count || id_list_contains(&target->cpus, cpu));
+}
+
+struct error *plan_attr_for_cpu(const struct event_spec *spec, uint32_t cpu,
+				struct perf_event_attr *attr)
+{
+	uint32_t type = 0;
+
+	*attr = spec->attr;
+	if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE)
+		TRY(pmu_hybrid_type(PMU_DIRECTORY, cpu, &type));
+	attr->config |= (uint64_t)type << PMU_TYPE_SHIFT;
+	return NULL;
+}
+
+/* What all events share, so that every record's trailer has the same layout. */
+static void set_common(const struct planner *planner, struct perf_event_attr *attr)
+{
+	attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+	if (planner->plan->events.count > 1)
+		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
+	attr->sample_id_all = 1;
+	attr->inherit = !planner->sampling->no_inherit && !planner->target->tids.count;
+	attr->disabled = 1;
+	attr->enable_on_exec = target_is_workload(planner->target);
+	attr->watermark = 1;
+}
+
+static void set_rate(const struct planner *planner, struct perf_event_attr *attr)
+{
+	const struct sampling *sampling = planner->sampling;
+	bool every_hit =
+		attr->type == PERF_TYPE_TRACEPOINT && !sampling->frequency && !sampling->period;
+
+	if (!attr->sample_period) {
+		attr->freq = !sampling->period && !every_hit;
+		attr->sample_period = every_hit		  ? 1 :
+				      sampling->period	  ?:
+				      sampling->frequency ?:
+							    DEFAULT_FREQUENCY;
+	}
+	/* With a fixed period, this field would make the kernel sample every software event. */
+	if (attr->freq || attr->sample_period == 1)
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+
+	uint64_t limit = attr->freq ? (uint64_t)file_read_number(MAX_SAMPLE_RATE_PATH, INT32_MAX) :
+				      UINT64_MAX;
+
+	if (attr->sample_freq > limit && attr->sample_freq != MAX_FREQUENCY)
+		notice(planner->notices,
+		       "sampling at %" PRIu64 " Hz, not %" PRIu64 ": that is the limit in "
+		       "kernel.perf_event_max_sample_rate",
+		       limit, (uint64_t)attr->sample_freq);
+	attr->sample_freq = MIN(attr->sample_freq, limit);
+}
+
+static const struct arch *host_arch(void)
+{
+	struct utsname host;
+
+	return uname(&host) == 0 ? arch_by_name(host.machine) : NULL;
+}
+
+static void set_stacks(const struct planner *planner, struct event_spec *spec)
+{
+	struct stack_request stacks =
+		spec->stacks.method ? spec->stacks : planner->sampling->stacks;
+	struct perf_event_attr *attr = &spec->attr;
+
+	if (!stacks.method)
+		stacks.method = spec->is_default ? STACKS_UNWIND : STACKS_NONE;
+	if (stacks.method == STACKS_UNWIND && !host_arch()) {
+		notice(planner->notices,
+		       "using frame pointers: kymo unwinds only x86-64 and arm64");
+		stacks.method = STACKS_FRAME_POINTER;
+	}
+	if (stacks.method == STACKS_NONE)
+		return;
+
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->sample_max_stack = (uint16_t)MIN(file_read_number(MAX_STACK_PATH, 0), UINT16_MAX);
+	/* An ordinary user is refused without this, even when the event excludes the kernel. */
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
+	if (stacks.method == STACKS_UNWIND) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr->sample_regs_user = host_arch()->sampled_registers;
+		attr->sample_stack_user = spec->stacks.copy_size   ?:
+						  stacks.copy_size ?:
+								     STACK_COPY_MAX;
+		attr->exclude_callchain_user = 1;
+	} else if (stacks.method == STACKS_LBR) {
+		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+		attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
+					   PERF_SAMPLE_BRANCH_NO_CYCLES |
+					   PERF_SAMPLE_BRANCH_NO_FLAGS;
+	}
+}
+
+static void configure(const struct planner *planner, struct event_spec *spec)
+{
+	const event_spec_list *events = &planner->plan->events;
+	const struct event_spec *leader = &events->items[spec->leader];
+	struct perf_event_attr *attr = &spec->attr;
+
+	set_common(planner, attr);
+	attr->sample_type |= PERF_SAMPLE_IP;
+	attr->read_format = planner->plan->tracking.read_format;
+	attr->exclude_guest |= !spec->guest_given;
+	if (spec != leader) /* it follows its leader */
+		attr->disabled = attr->enable_on_exec = 0;
+	if (spec->reads_group || leader->reads_group) {
+		attr->sample_type |= PERF_SAMPLE_READ;
+		attr->read_format |= PERF_FORMAT_GROUP;
+	}
+	set_stacks(planner, spec);
+	if (spec != leader && leader->reads_group) { /* it is only read, in the leader's samples */
+		attr->freq = 0;
+		attr->sample_period = 0;
+		attr->sample_type = leader->attr.sample_type & ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
+		attr->sample_regs_user = leader->attr.sample_regs_user;
+		attr->sample_stack_user = leader->attr.sample_stack_user;
+		attr->exclude_callchain_user = leader->attr.exclude_callchain_user;
+		attr->exclude_callchain_kernel = attr->exclude_kernel;
+	} else {
+		set_rate(planner, attr);
+	}
+}
+
+/* Opens the event for some thread that is still there, and closes it. Returns 0 or the errno. */
+static int try_open(const struct planner *planner, struct open_request *request)
+{
+	request->leader_fd = -1;
+	vec_for_each(thread, &planner->threads) {
+		request->thread = *thread;
+
+		AUTO_CLOSE int fd = open_event(request);
+
+		if (fd >= 0 || errno != ESRCH)
+			return fd >= 0 ? 0 : errno;
+	}
+	return ESRCH;
+}
+
+/* The plainest of events, so it also shows which features this kernel has. */
+static struct error *plan_tracking(struct planner *planner)
+{
+	struct open_request request = { .name = planner->plan->events.items[0].name,
+					.cpu = planner->cpus.items[0] };
+	struct perf_event_attr *attr = &request.attr;
+	int errnum;
+
+	*attr = (struct perf_event_attr){
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_period = 1,
+		.read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.mmap = 1,
+		.mmap2 = 1,
+		.build_id = 1,
+		.comm = 1,
+		.comm_exec = 1,
+		.task = 1,
+		.wakeup_watermark = 1, /* wakeup_events counts only samples */
+	};
+	set_common(planner, attr);
+	while ((errnum = try_open(planner, &request)) == EINVAL) {
+		if (attr->read_format & PERF_FORMAT_LOST)
+			attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST; /* before Linux 6.0 */
+		else if (attr->build_id)
+			attr->build_id = 0; /* before 5.12 */
+		else
+			break;
+	}
+	planner->plan->tracking = *attr;
+	return errnum ? open_event_refusal(&request, errnum) : NULL;
+}
+
+static bool occurs_in_user_mode(const struct perf_event_attr *attr)
+{
+	if (attr->type != PERF_TYPE_SOFTWARE)
+		return attr->type != PERF_TYPE_TRACEPOINT;
+	return attr->config != PERF_COUNT_SW_CONTEXT_SWITCHES &&
+	       attr->config != PERF_COUNT_SW_CPU_MIGRATIONS &&
+	       attr->config != PERF_COUNT_SW_CGROUP_SWITCHES;
+}
+
+/* Gives up one thing that may have caused the refusal. False if there is nothing left. */
+static bool concede(struct event_spec *spec, int errnum)
+{
+	struct perf_event_attr *attr = &spec->attr;
+	bool is_unsupported = errnum == EINVAL || errnum == EOPNOTSUPP;
+	bool is_absent = errnum == ENOENT || errnum == ENODEV || errnum == ENXIO;
+
+	if (errnum == EACCES || errnum == EPERM) {
+		if (spec->modes_given || attr->exclude_kernel || !occurs_in_user_mode(attr))
+			return false;
+		attr->exclude_kernel = attr->exclude_hv = 1;
+		attr->exclude_callchain_kernel = !!(attr->sample_type & PERF_SAMPLE_CALLCHAIN);
+	} else if (is_unsupported && spec->most_precise && attr->precise_ip) {
+		attr->precise_ip--;
+	} else if (is_unsupported && attr->exclude_guest && !spec->guest_given) {
+		attr->exclude_guest = 0;
+	} else if (errnum == EINVAL && attr->inherit && (attr->sample_type & PERF_SAMPLE_READ)) {
+		attr->inherit = 0; /* before Linux 6.12 */
+	} else if ((is_unsupported || is_absent) && spec->is_default &&
+		   attr->type == PERF_TYPE_HARDWARE &&
+		   !(attr->sample_type & PERF_SAMPLE_BRANCH_STACK)) {
+		attr->type = PERF_TYPE_SOFTWARE;
+		attr->config = PERF_COUNT_SW_CPU_CLOCK;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static struct error *report_concessions(struct planner *planner,
+					const struct perf_event_attr *asked,
+					struct event_spec *spec)
+{
+	if (spec->attr.type != asked->type) {
+		notice(planner->notices,
+		       "this machine has no PMU that can sample cycles, so using cpu-clock");
+		TRY(event_spec_rename(spec, slice_of("cpu-clock"), ""));
+	}
+	if (spec->attr.inherit != asked->inherit && !target_is_system_wide(planner->target) &&
+	    spec == &planner->plan->events.items[spec->leader])
+		notice(planner->notices,
+		       "%s will miss all new threads and children: kernels before 6.12 cannot "
+		       "read a group (:S) in them",
+		       spec->name);
+	if (spec->attr.exclude_kernel == asked->exclude_kernel)
+		return NULL;
+	if (!planner->told_user_only)
+		notice(planner->notices,
+		       "sampling user code only: kernel.perf_event_paranoid is %" PRId64
+		       ", and the kernel needs 1 or less, or root",
+		       file_read_number(PARANOID_PATH, 2));
+	planner->told_user_only = true;
+	return event_spec_rename(spec, slice_of(spec->name),
+				 strchr(spec->name, ':') || strchr(spec->name, '/') ? "u" : ":u");
+}
+
+static struct error *negotiate(struct planner *planner, struct event_spec *spec)
+{
+	struct open_request request = { .name = spec->name, .cpu = NO_ID };
+	struct perf_event_attr asked = spec->attr;
+	int errnum;
+
+	vec_for_each(cpu, &planner->cpus) {
+		if (request.cpu == NO_ID && plan_runs_on(spec, planner->target, *cpu))
+			request.cpu = *cpu;
+	}
+	if (request.cpu == NO_ID)
+		return error_failed("cannot record %s: its PMU works on none of those CPUs",
+				    spec->name);
+	do {
+		TRY(plan_attr_for_cpu(spec, request.cpu, &request.attr));
+		errnum = try_open(planner, &request);
+	} while (errnum && concede(spec, errnum));
+	return errnum ? open_event_refusal(&request, errnum) :
+			report_concessions(planner, &asked, spec);
+}
+
+struct error *plan_init(struct plan *plan, event_spec_list *events, const struct sampling *sampling,
+			const struct target *target, const struct notice_sink *notices)
+{
+	AUTO(planner_deinit)
+	struct planner planner = {
+		.plan = plan, .sampling = sampling, .target = target, .notices = notices
+	};
+
+	*plan = (struct plan){ .events = *events };
+	*events = (event_spec_list){ 0 };
+	if (!plan->events.count) {
+		TRY(events_parse("cycles", PMU_DIRECTORY, &plan->events));
+		plan->events.items[0].is_default = true;
+	}
+	TRY(target_threads(target, &planner.threads));
+	TRY(target_online_cpus(target, &planner.cpus));
+	TRY(plan_tracking(&planner));
+	vec_for_each(spec, &plan->events) {
+		configure(&planner, spec);
+		TRY(negotiate(&planner, spec));
+	}
+	return NULL;
+}

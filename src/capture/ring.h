@@ -1,0 +1,24 @@
+/*
+ * The ring buffer through which the kernel hands over records. It writes at the head, and may
+ * overwrite everything behind the tail the instant that the tail moves.
+ */
+#pragma once
+
+#include "abi/perf_abi.h"
+#include "base/error.h"
+
+struct ring {
+	struct perf_event_mmap_page *control; /* NULL if it is not mapped */
+	const uint8_t *data;
+	size_t size; /* a power of two */
+};
+
+/* Keeps the system's error number in the error. */
+MUST_USE struct error *ring_map(struct ring *ring, int fd, size_t size);
+void ring_unmap(struct ring *ring);
+
+/* Must copy what it wants to keep: `record` is good only until it returns. */
+typedef struct error *ring_visitor(void *context, const uint8_t *record);
+
+/* Visits every record that is there, in one piece even if it wraps, and then moves the tail. */
+MUST_USE struct error *ring_drain(struct ring *ring, ring_visitor *visit, void *context);

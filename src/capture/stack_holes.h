@@ -1,0 +1,10 @@
+#pragma once
+
+#include <stdint.h>
+
+/*
+ * The kernel copies a stack without taking page faults, so its copy ends at the first page that was
+ * never touched: one large unused buffer cuts every stack above it. If a copy that ended at
+ * `address` looks like that, this reads across the hole once, which heals all later samples.
+ */
+void stack_hole_heal(uint32_t tid, uint64_t address);

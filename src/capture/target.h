@@ -1,0 +1,39 @@
+/* What is to be watched: some threads or all of them, on some CPUs or all of them. */
+#pragma once
+
+#include "base/id_list.h"
+#include "capture/workload.h"
+
+/* With no processes, threads or CPUs, and not `all_cpus`, the target is the workload. */
+struct target {
+	u32_vec pids; /* with their threads and future children */
+	u32_vec tids; /* these alone */
+	u32_vec cpus; /* empty for all */
+	bool all_cpus;
+	struct workload *workload; /* may be NULL. Whatever is watched, its exit ends the capture */
+};
+
+void target_deinit(struct target *target);
+
+static inline bool target_is_attached(const struct target *target)
+{
+	return target->pids.count || target->tids.count;
+}
+
+static inline bool target_is_system_wide(const struct target *target)
+{
+	return !target_is_attached(target) && (target->all_cpus || target->cpus.count);
+}
+
+static inline bool target_is_workload(const struct target *target)
+{
+	return !target_is_attached(target) && !target_is_system_wide(target);
+}
+
+/* The threads as they are now. A system-wide target has the one thread NO_ID. */
+MUST_USE struct error *target_threads(const struct target *target, u32_vec *threads);
+/* Fails if the target names a CPU that is not among them. */
+MUST_USE struct error *target_online_cpus(const struct target *target, u32_vec *online);
+
+/* A number from /proc/TID/status, such as "Tgid"; NO_ID if the thread is gone. */
+uint32_t thread_status_number(uint32_t tid, const char *key);

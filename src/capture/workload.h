@@ -1,0 +1,31 @@
+/* A command that is forked at once but held before its exec, so that events can be attached. */
+#pragma once
+
+#include "base/cleanup.h"
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct workload {
+	pid_t pid;
+	const char *name;
+	int channel; /* to the held child; -1 once it has been let go */
+	int exit_fd; /* readable once it has exited; -1 on kernels before 5.3 */
+	bool was_reaped;
+	int status; /* as from waitpid() */
+};
+
+/* `command` must outlive the workload. Call it before starting any thread. */
+MUST_USE struct error *workload_create(char *const *command, bool stdout_to_stderr,
+				       struct workload **workload);
+/* A child that is still held exits. One that is running is left alone. */
+void workload_destroy(struct workload *workload);
+DEFINE_OWNED(workload);
+
+/* Returns once the exec has succeeded or failed. */
+MUST_USE struct error *workload_start(struct workload *workload);
+/* Does not reap it, and may be called from any thread. */
+bool workload_has_exited(const struct workload *workload);
+/* Reaps it if it exits within the time, which -1 makes endless. A signal also ends the wait. */
+bool workload_wait(struct workload *workload, int timeout_ms);

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cli/options.h"
+
+#define DEFAULT_RECORDING "perf.data"
+
+extern const struct command record_command;
+extern const struct command report_command;
+extern const struct command script_command;
+extern const struct command export_command;

@@ -1,0 +1,82 @@
+#include "cli/interrupt.h"
+
+#include "base/util.h"
+#include "cli/terminal.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/wait.h>
+
+/* A workload gets the terminal's Ctrl-C as we do, and may need a moment to act on it. */
+#define GRACE_MS 300
+#define PATIENCE_MS 2000
+#define SIGNAL_STATUS_BASE 128
+
+static int interrupt_fd = -1;
+static volatile sig_atomic_t interruptions;
+static volatile sig_atomic_t last_signal;
+
+static void on_interrupt(int signal_number)
+{
+	int saved = errno;
+
+	interruptions++;
+	last_signal = signal_number;
+	eventfd_write(interrupt_fd, 1);
+	errno = saved;
+}
+
+struct error *interrupt_catch(int *fd)
+{
+	static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
+	struct sigaction action = { .sa_handler = on_interrupt, .sa_flags = SA_RESTART };
+	struct sigaction before;
+
+	*fd = interrupt_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (*fd < 0)
+		return error_system(errno, "cannot prepare for Ctrl-C");
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		sigaction(signals[i], &action, &before);
+		if (signals[i] == SIGHUP && before.sa_handler == SIG_IGN) /* under nohup */
+			sigaction(SIGHUP, &before, NULL);
+	}
+	/* If it was ignored, the kernel would discard the workload's exit status. */
+	signal(SIGCHLD, SIG_DFL);
+	return NULL;
+}
+
+/* Returns the last signal that it had to send, or 0. */
+static int end_workload(struct workload *workload)
+{
+	if (workload_wait(workload, GRACE_MS))
+		return 0;
+	kill(workload->pid, SIGTERM);
+	if (workload_wait(workload, PATIENCE_MS))
+		return SIGTERM;
+
+	sig_atomic_t seen = interruptions;
+
+	say("waiting for %s (%d) to exit; press Ctrl-C to kill it", workload->name,
+	    (int)workload->pid);
+	while (!workload_wait(workload, GRACE_MS)) {
+		if (interruptions != seen)
+			kill(workload->pid, SIGKILL);
+	}
+	return interruptions != seen ? SIGKILL : SIGTERM;
+}
+
+int interrupt_finish_workload(struct workload *workload)
+{
+	int sent = end_workload(workload);
+
+	if (!WIFSIGNALED(workload->status))
+		return WEXITSTATUS(workload->status);
+
+	int cause = WTERMSIG(workload->status);
+
+	if (cause == sent || cause == last_signal)
+		return EXIT_SUCCESS;
+	say("%s was ended by a signal: %s", workload->name, strsignal(cause));
+	return SIGNAL_STATUS_BASE + cause;
+}

@@ -1,0 +1,88 @@
+#include "base/suggest.h"
+#include "base/version.h"
+#include "cli/commands.h"
+#include "cli/terminal.h"
+
+#define EXIT_USAGE 2
+
+static const struct command *const commands[] = {
+	&record_command,
+	&report_command,
+	&script_command,
+	&export_command,
+};
+
+static const char commands_only_in_perf[] =
+	"annotate,archive,bench,buildid-cache,buildid-list,c2c,config,daemon,data,diff,evlist,"
+	"ftrace,inject,"
+	"iostat,kallsyms,kmem,kvm,kwork,list,lock,mem,probe,sched,stat,test,timechart,top,trace";
+
+static struct error *find_command(const char *name, const struct command **command)
+{
+	struct suggestion suggestion = { .typed = slice_of(name) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		*command = commands[i];
+		if (strcmp(name, commands[i]->name) == 0)
+			return NULL;
+		suggestion_offer(&suggestion, commands[i]->name);
+	}
+	if (list_contains(commands_only_in_perf, slice_of(name)))
+		return error_usage(
+			"perf's command '%s' is not in kymo ('kymo --help' lists what is)", name);
+	return error_usage("there is no command '%s' ('kymo --help' lists them)%s", name,
+			   suggestion_text(&suggestion));
+}
+
+static void describe_commands(struct buffer *out)
+{
+	buffer_puts(out, "Usage: kymo COMMAND [OPTIONS]\n\nA profiler for Linux, with perf's "
+			 "commands and files.\n\n"
+			 "Commands:\n");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		buffer_printf(out, "  %-14s %s\n", commands[i]->name, commands[i]->summary);
+	buffer_puts(out, "\nStart with 'kymo record COMMAND', then 'kymo report'.\n"
+			 "'kymo COMMAND --help' lists a command's options.\n");
+}
+
+static struct error *dispatch(char **argv, int *status)
+{
+	AUTO(buffer_deinit) struct buffer text = { 0 };
+	const struct command *command;
+
+	if (!argv[1]) {
+		*status = EXIT_USAGE;
+		describe_commands(&text);
+		return buffer_flush(&text, STDERR_FILENO);
+	}
+	if (list_contains("version,--version,-v", slice_of(argv[1]))) {
+		buffer_puts(&text, "kymo version " KYMO_VERSION "\n");
+	} else if (!list_contains("help,--help,-h", slice_of(argv[1]))) {
+		TRY(find_command(argv[1], &command));
+		return command->run(command, argv, status);
+	} else if (argv[2]) {
+		TRY(find_command(argv[2], &command));
+		command_describe(command, &text);
+	} else {
+		describe_commands(&text);
+	}
+	return buffer_flush(&text, STDOUT_FILENO);
+}
+
+int main(int argc, char **argv)
+{
+	int status = EXIT_SUCCESS;
+
+	if (argc < 1)
+		return EXIT_USAGE;
+	survive_failed_writes();
+
+	struct error *error = dispatch(argv, &status);
+
+	if (error) {
+		say("error: %s", error->message);
+		status = error->kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILURE;
+		error_destroy(error);
+	}
+	return status;
+}

@@ -1,0 +1,224 @@
+#include "cli/options.h"
+
+#include "base/cleanup.h"
+#include "base/id_list.h"
+#include "base/suggest.h"
+#include "output/output.h"
+
+#define HELP_COLUMN 30
+
+#define for_each_option(group, option, command) \
+	for (const struct option_group *(group) = (command)->groups; (group)->options; (group)++) \
+		for (const struct option_spec *(option) = (group)->options; (option)->set; \
+		     (option)++)
+
+struct parser {
+	const struct command *command;
+	char **next;
+	void *settings;
+};
+
+struct error *set_true(void *member, const char *value)
+{
+	(void)value;
+	*(bool *)member = true;
+	return NULL;
+}
+
+struct error *set_false(void *member, const char *value)
+{
+	(void)value;
+	*(bool *)member = false;
+	return NULL;
+}
+
+struct error *set_nothing(void *member, const char *value)
+{
+	(void)member;
+	(void)value;
+	return NULL;
+}
+
+struct error *set_text(void *member, const char *value)
+{
+	*(const char **)member = value;
+	return value[0] ? NULL : error_usage("its value is empty");
+}
+
+struct error *set_count(void *member, const char *value)
+{
+	uint64_t *count = member;
+
+	if (!parse_number(slice_of(value), count) || !*count || *count > INT64_MAX)
+		return error_usage("'%s' is not a whole number above 0", value);
+	return NULL;
+}
+
+struct error *set_percent(void *member, const char *value)
+{
+	struct slice text = slice_of(value);
+	uint64_t billionths;
+
+	slice_eat_suffix(&text, "%");
+	if (!parse_billionths(text, &billionths) || billionths > 100 * NS_PER_SECOND)
+		return error_usage("'%s' is not a percentage from 0 to 100", value);
+	*(double *)member = (double)billionths / NS_PER_SECOND;
+	return NULL;
+}
+
+struct error *add_ids(void *member, const char *value)
+{
+	return id_list_parse(slice_of(value), member);
+}
+
+struct error *add_names(void *member, const char *value)
+{
+	struct buffer *list = member;
+
+	buffer_printf(list, "%s%s", list->size ? "," : "", value);
+	return value[0] ? buffer_check(list) : error_usage("its value is empty");
+}
+
+struct error *set_format(void *member, const char *value)
+{
+	static const char *const names[] = {
+		[FORMAT_TEXT] = "text", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (strcmp(value, names[i]) == 0) {
+			*(enum output_format *)member = (enum output_format)i;
+			return NULL;
+		}
+	}
+	return error_usage("'%s' is not one of text, csv and json", value);
+}
+
+static void describe_option(const struct option_spec *option, struct buffer *out)
+{
+	size_t start = out->size;
+
+	if (option->letter)
+		buffer_printf(out, "  -%c%s", option->letter, option->name ? ", " : "");
+	else
+		buffer_puts(out, "      ");
+	if (option->name)
+		buffer_printf(out, "--%s", option->name);
+	if (option->value)
+		buffer_printf(out, " %s", option->value);
+
+	size_t used = out->size - start;
+
+	for (struct slice rest = slice_of(option->help), line; slice_next(&rest, '\n', &line);
+	     used = 0) {
+		if (used >= HELP_COLUMN - 1) {
+			buffer_putc(out, '\n');
+			used = 0;
+		}
+		buffer_fill(out, ' ', HELP_COLUMN - used);
+		buffer_printf(out, "%.*s\n", SLICE_ARGS(line));
+	}
+}
+
+void command_describe(const struct command *command, struct buffer *out)
+{
+	buffer_printf(out, "Usage: kymo %s %s\n\n%s.\n\nOptions:\n", command->name, command->usage,
+		      command->summary);
+	for_each_option(group, option, command) {
+		if (option->help)
+			describe_option(option, out);
+	}
+	buffer_printf(out, "\nExamples:\n%s", command->examples);
+}
+
+static __attribute__((noreturn)) void exit_with_help(const struct command *command)
+{
+	struct buffer help = { 0 };
+
+	command_describe(command, &help);
+	_exit(buffer_flush(&help, STDOUT_FILENO) ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+/* `attached` is the value if it came in the same word as the option. */
+static struct error *apply(struct parser *parser, const struct option_group *group,
+			   const struct option_spec *option, const char *attached)
+{
+	const char *value = attached;
+	bool is_optional = option->value && option->value[0] == '[';
+
+	if (attached && !option->value)
+		return error_usage("it takes no value");
+	if (option->value && !attached && *parser->next &&
+	    !(is_optional && (*parser->next)[0] == '-'))
+		value = *parser->next++;
+	if (option->value && !value && !is_optional)
+		return error_usage("it needs a value: %s", option->value);
+	return option->set((char *)parser->settings + group->offset + option->offset, value);
+}
+
+static struct error *parse_long(struct parser *parser, const char *word)
+{
+	const char *equals = strchr(word, '=');
+	struct slice name = { word, equals ? (size_t)(equals - word) : strlen(word) };
+	struct suggestion suggestion = { .typed = name };
+
+	if (slice_equals(name, "help"))
+		exit_with_help(parser->command);
+	for_each_option(group, option, parser->command) {
+		if (!option->name)
+			continue;
+		if (slice_equals(name, option->name))
+			return error_context(
+				apply(parser, group, option, equals ? equals + 1 : NULL), "--%s",
+				option->name);
+		suggestion_offer(&suggestion, option->name);
+	}
+	return error_usage("%s has no option --%.*s ('kymo %s --help' lists them)%s",
+			   parser->command->name, SLICE_ARGS(name), parser->command->name,
+			   suggestion_text(&suggestion));
+}
+
+/* Handles the first of some letters, and moves `*letters` past what it used. */
+static struct error *parse_letter(struct parser *parser, const char **letters)
+{
+	char letter = *(*letters)++;
+
+	if (letter == 'h')
+		exit_with_help(parser->command);
+	for_each_option(group, option, parser->command) {
+		if (option->letter != letter)
+			continue;
+
+		const char *attached = option->value && **letters ? *letters : NULL;
+
+		*letters = attached ? "" : *letters;
+		return error_context(apply(parser, group, option, attached), "-%c", letter);
+	}
+	return error_usage("%s has no option -%c ('kymo %s --help' lists them)",
+			   parser->command->name, letter, parser->command->name);
+}
+
+struct error *options_parse(const struct command *command, char **argv, void *settings,
+			    char ***operands)
+{
+	struct parser parser = { command, argv + 2, settings };
+
+	while (*parser.next && (*parser.next)[0] == '-' && (*parser.next)[1]) {
+		const char *word = *parser.next++;
+
+		if (strcmp(word, "--") == 0)
+			break;
+		if (word[1] == '-') {
+			TRY(parse_long(&parser, word + 2));
+			continue;
+		}
+		for (word++; *word;)
+			TRY(parse_letter(&parser, &word));
+	}
+	if (operands)
+		*operands = parser.next;
+	else if (*parser.next)
+		return error_usage("%s takes no argument '%s'; to name the recording, use -i",
+				   command->name, *parser.next);
+	return NULL;
+}

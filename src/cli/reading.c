@@ -1,0 +1,81 @@
+#include "cli/reading.h"
+
+#include "cli/commands.h"
+#include "cli/terminal.h"
+
+#include <errno.h>
+
+#define AT(member) offsetof(struct reading, member)
+
+const struct option_spec reading_options[] = {
+	{ 'i', "input", "FILE", set_text, AT(options.path),
+	  "the recording (default: " DEFAULT_RECORDING ")" },
+	{ 'c', "comms", "NAMES", add_names, AT(comms), "only threads with these names" },
+	{ 'd', "dsos", "NAMES", add_names, AT(binaries), "only these binaries" },
+	{ 'S', "symbols", "NAMES", add_names, AT(symbols), "only these functions" },
+	{ 0, "pid", "IDS", add_ids, AT(options.filter.pids), "only these processes" },
+	{ 0, "tid", "IDS", add_ids, AT(options.filter.tids), "only these threads" },
+	{ 0, "time", "RANGES", set_text, AT(options.filter.time),
+	  "only these times: START,STOP in seconds,\nor a share such as 10%-30%" },
+	{ 0, "max-stack", "N", set_count, AT(max_stack), "keep only the innermost N frames" },
+	{ 0, "inline", NULL, set_false, AT(hides_inlines),
+	  "show inlined calls as frames (default)" },
+	{ 0, "no-inline", NULL, set_true, AT(hides_inlines), "do not, which saves reading DWARF" },
+	{ 0, "workers", "N", set_count, AT(workers), "threads to use (default: one for each CPU)" },
+	{ 0 },
+};
+
+void reading_deinit(struct reading *reading)
+{
+	session_destroy(reading->session);
+	buffer_deinit(&reading->comms);
+	buffer_deinit(&reading->binaries);
+	buffer_deinit(&reading->symbols);
+	vec_deinit(&reading->options.filter.pids);
+	vec_deinit(&reading->options.filter.tids);
+}
+
+static struct error *list_or_null(struct buffer *list, const char **text)
+{
+	*text = list->size ? buffer_text(list) : NULL;
+	return buffer_check(list);
+}
+
+struct error *reading_prepare(struct reading *reading)
+{
+	struct session_options *options = &reading->options;
+
+	options->path = options->path ?: DEFAULT_RECORDING;
+	options->max_depth = reading->max_stack;
+	options->workers = (unsigned)MIN(reading->workers, UINT16_MAX);
+	TRY(list_or_null(&reading->comms, &options->filter.comms));
+	TRY(list_or_null(&reading->binaries, &options->filter.binaries));
+	return list_or_null(&reading->symbols, &options->filter.symbols);
+}
+
+struct error *reading_open(struct reading *reading)
+{
+	raise_descriptor_limit();
+
+	struct error *error = session_open(&reading->options, &reading->session);
+
+	if (!error || error->errnum != ENOENT ||
+	    strcmp(reading->options.path, DEFAULT_RECORDING) != 0)
+		return error;
+	error_destroy(error);
+	return error_failed("there is no " DEFAULT_RECORDING
+			    " here (No such file or directory); make one with "
+			    "'kymo record COMMAND', or name a recording with -i");
+}
+
+void reading_say_losses(const struct reading *reading, const struct ledger *ledger)
+{
+	uint64_t samples = 0;
+
+	vec_for_each(event, &session_source(reading->session)->info.events.events)
+		samples += session_total(reading->session, *event).samples;
+	if (!samples)
+		say("%s has no samples%s", reading->options.path,
+		    reading->options.filter.time ? " at that time" : "");
+	say_ledger(ledger);
+}

@@ -1,0 +1,34 @@
+/* What the commands that read a recording have in common. */
+#pragma once
+
+#include "cli/options.h"
+#include "pipeline/session.h"
+
+/* Zeroed, it has the defaults. */
+struct reading {
+	struct session_options options;
+	struct buffer comms;
+	struct buffer binaries;
+	struct buffer symbols;
+	uint64_t max_stack;
+	uint64_t workers;
+	bool hides_inlines;
+	struct session *session;
+};
+
+/* For a struct reading: where the recording is, and which of its samples count. */
+extern const struct option_spec reading_options[];
+
+/* perf needs this flag to read another user's file. We read whatever the user may. */
+#define FORCE_OPTION \
+	{ \
+		'f', "force", NULL, set_nothing, 0, NULL \
+	}
+
+void reading_deinit(struct reading *reading);
+
+/* Call it once the options are parsed. `options` may still be changed until reading_open(). */
+MUST_USE struct error *reading_prepare(struct reading *reading);
+MUST_USE struct error *reading_open(struct reading *reading);
+/* Tells the user if there are no samples, and prints the ledger. */
+void reading_say_losses(const struct reading *reading, const struct ledger *ledger);

@@ -1,0 +1,33 @@
+/* Standard output and standard error: results go to the first, and all else to the second. */
+#pragma once
+
+#include "base/notice.h"
+#include "output/output.h"
+#include "stream/ledger.h"
+
+#include <sys/types.h>
+
+/* A line on standard error, after "kymo: ". */
+PRINTF_LIKE(1) void say(const char *format, ...);
+void say_ledger(const struct ledger *ledger);
+extern const struct notice_sink notices_to_stderr;
+
+struct results {
+	struct output output;
+	pid_t pager;
+	const char *path;
+};
+
+/* Standard output. On a terminal that means colour, and with `paged` a pager. */
+void results_to_stdout(struct results *results, bool paged);
+MUST_USE struct error *results_to_file(struct results *results, const char *path);
+/*
+ * Flushes, waits for the pager, and passes on `error`, which is how the writing went. A reader that
+ * has left, as `head` does, is no error.
+ */
+MUST_USE struct error *results_close(struct results *results, struct error *error);
+
+/* Each open binary and event takes a descriptor. Children started later inherit the limit. */
+void raise_descriptor_limit(void);
+/* Makes failed writes errors instead of deadly signals, for this process alone. */
+void survive_failed_writes(void);

@@ -1,0 +1,49 @@
+#include "events/event_spec.h"
+
+#include <stdio.h>
+
+struct error *stack_request_parse(struct slice text, struct stack_request *request)
+{
+	struct slice rest = text;
+	struct slice method;
+	uint64_t size = STACK_COPY_MAX;
+
+	slice_next(&rest, ',', &method);
+	if (slice_equals(method, "dwarf")) {
+		if (rest.data && (!parse_number(rest, &size) || !size || size > STACK_COPY_MAX + 8))
+			return error_usage("the stack size must be from 8 to %d bytes, not '%.*s'",
+					   STACK_COPY_MAX, SLICE_ARGS(rest));
+		*request = (struct stack_request){ STACKS_UNWIND, (uint32_t)MIN(align_up(size, 8),
+										STACK_COPY_MAX) };
+	} else if (slice_equals(text, "fp")) {
+		*request = (struct stack_request){ .method = STACKS_FRAME_POINTER };
+	} else if (slice_equals(text, "lbr")) {
+		*request = (struct stack_request){ .method = STACKS_LBR };
+	} else if (slice_equals(text, "none") || slice_equals(text, "no")) {
+		*request = (struct stack_request){ .method = STACKS_NONE };
+	} else {
+		return error_usage("'%.*s' is not one of fp, dwarf[,SIZE], lbr and none",
+				   SLICE_ARGS(text));
+	}
+	return NULL;
+}
+
+void event_spec_list_deinit(event_spec_list *specs)
+{
+	vec_for_each(spec, specs) {
+		free(spec->name);
+		vec_deinit(&spec->cpus);
+	}
+	vec_deinit(specs);
+}
+
+struct error *event_spec_rename(struct event_spec *spec, struct slice name, const char *suffix)
+{
+	char *renamed;
+
+	if (asprintf(&renamed, "%.*s%s", SLICE_ARGS(name), suffix) < 0)
+		return error_no_memory();
+	free(spec->name);
+	spec->name = renamed;
+	return NULL;
+}

@@ -1,0 +1,43 @@
+/* An event as the user asked for it, before it is known what the kernel will allow. */
+#pragma once
+
+#include "abi/perf_abi.h"
+#include "base/text.h"
+#include "base/vec.h"
+
+enum stack_method {
+	STACKS_UNSPECIFIED,
+	STACKS_NONE,
+	STACKS_UNWIND, /* the kernel copies the stack, and we walk it */
+	STACKS_FRAME_POINTER,
+	STACKS_LBR,
+};
+
+struct stack_request {
+	enum stack_method method;
+	uint32_t copy_size; /* for STACKS_UNWIND */
+};
+
+/* "fp", "dwarf[,SIZE]", "lbr" or "none". */
+MUST_USE struct error *stack_request_parse(struct slice text, struct stack_request *request);
+
+struct event_spec {
+	/* What is counted, and in which modes. It has a period or a frequency if a term gave one.
+	 */
+	struct perf_event_attr attr;
+	char *name;
+	size_t leader; /* index in the list; its own if it stands alone */
+	bool modes_given; /* by u, k or h */
+	bool guest_given; /* by G or H */
+	bool most_precise; /* P: as precise as the hardware can be */
+	bool reads_group; /* S: its samples carry the counts of its group */
+	bool is_default; /* nobody asked for it, so another may take its place */
+	struct stack_request stacks;
+	u32_vec cpus; /* on which its PMU works; empty for all */
+};
+
+typedef VEC(struct event_spec) event_spec_list;
+
+void event_spec_list_deinit(event_spec_list *specs);
+MUST_USE struct error *event_spec_rename(struct event_spec *spec, struct slice name,
+					 const char *suffix);

@@ -1,0 +1,15 @@
+/*
+ * perf's event syntax:
+ *
+ *     list   = item { "," item }
+ *     item   = event | "{" event { "," event } "}" [ ":" modifiers ]
+ *     event  = name [ ":" modifiers ] | ( name | pmu ) "/" terms "/" [ modifiers ]
+ *     name   = a hardware, software or cache event | "r" hex | an event of some PMU
+ */
+#pragma once
+
+#include "events/event_spec.h"
+
+/* Appends the events. `pmu_directory` is PMU_DIRECTORY outside tests. */
+MUST_USE struct error *events_parse(const char *text, const char *pmu_directory,
+				    event_spec_list *specs);

@@ -1,0 +1,25 @@
+/* Performance monitoring units, as sysfs describes them: their terms, events and CPUs. */
+#pragma once
+
+#include "base/file.h"
+#include "base/suggest.h"
+#include "events/event_spec.h"
+
+#define PMU_DIRECTORY "/sys/bus/event_source/devices"
+
+struct pmu {
+	struct path folder;
+};
+
+/* `directory` is PMU_DIRECTORY, or a test's copy of it. Sets the spec's type and CPUs. */
+MUST_USE struct error *pmu_open(const char *directory, struct slice name, struct pmu *pmu,
+				struct event_spec *spec);
+/* Applies "term=value,...", with the PMU's own terms and named events if `pmu` is not NULL. */
+MUST_USE struct error *pmu_apply_terms(const struct pmu *pmu, struct slice terms,
+				       struct event_spec *spec);
+/* Looks for a named event in every PMU. If it is nowhere, the names go to `suggestion`. */
+MUST_USE struct error *pmu_find_event(const char *directory, struct slice name,
+				      struct event_spec *spec, struct suggestion *suggestion,
+				      bool *found);
+/* Where cores differ, as on Alder Lake, the type of the PMU of this CPU's kind; otherwise 0. */
+MUST_USE struct error *pmu_hybrid_type(const char *directory, uint32_t cpu, uint32_t *type);

@@ -1,0 +1,43 @@
+#include "output/ledger_text.h"
+
+#include "output/escape.h"
+
+#include <inttypes.h>
+
+#define DETAILS_SHOWN 5
+
+static void write_details(const struct ledger *ledger, enum loss loss, struct buffer *out)
+{
+	size_t count = 0;
+
+	vec_for_each(detail, &ledger->details) {
+		if (detail->loss != loss || ++count > DETAILS_SHOWN)
+			continue;
+		buffer_puts(out, "    ");
+		put_plain(out, detail->text);
+		buffer_putc(out, '\n');
+	}
+	if (count > DETAILS_SHOWN)
+		buffer_printf(out, "    and %zu more\n", count - DETAILS_SHOWN);
+}
+
+void ledger_write_text(const struct ledger *ledger, struct buffer *out)
+{
+	for (enum loss loss = 0; loss < LOSS_KINDS; loss++) {
+		uint64_t count = ledger->counts[loss];
+
+		if (!count)
+			continue;
+		buffer_printf(out, "kymo: %" PRIu64 " %s: %s\n", count, loss_noun(loss, count),
+			      loss_describe(loss)->cure);
+		write_details(ledger, loss, out);
+	}
+}
+
+void ledger_write_json(const struct ledger *ledger, struct buffer *out)
+{
+	for (enum loss loss = 0; loss < LOSS_KINDS; loss++)
+		buffer_printf(out, "%s\"%s\": %" PRIu64, loss ? ", " : "{",
+			      loss_describe(loss)->key, ledger->counts[loss]);
+	buffer_putc(out, '}');
+}

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "stream/ledger.h"
+
+/* A line for each kind of loss that occurred, with its details and its cure below it. */
+void ledger_write_text(const struct ledger *ledger, struct buffer *out);
+/* An object with the count of every kind. */
+void ledger_write_json(const struct ledger *ledger, struct buffer *out);

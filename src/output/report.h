@@ -1,0 +1,24 @@
+/* A histogram as `kymo report` shows it: a table for each event that has samples. */
+#pragma once
+
+#include "analysis/histogram.h"
+#include "output/tree_text.h"
+
+struct report_style {
+	enum output_format format;
+	const char *separator; /* between fields, instead of aligning them; or NULL */
+	bool shows_samples;
+	bool shows_period;
+	double min_percent; /* smaller rows are left out */
+	struct tree_style trees;
+};
+
+struct report {
+	struct session *session;
+	struct histogram *histogram;
+	const struct histogram_options *options;
+	const struct report_style *style;
+	const struct ledger *ledger;
+};
+
+MUST_USE struct error *report_write(const struct report *report, struct output *output);

@@ -1,0 +1,186 @@
+#include "output/script.h"
+
+#include "output/escape.h"
+#include "output/frame_text.h"
+
+#define COMM_WIDTH 16
+#define ID_WIDTH 5
+#define ADDRESS_WIDTH 16
+#define FIELDS_ARE_KNOWN (1U << 31)
+
+struct script_worker {
+	struct buffer text;
+	struct frame_texts frames;
+	u32_vec fields; /* for each event, with FIELDS_ARE_KNOWN */
+	char padding[64]; /* keeps the workers out of each other's cache lines */
+};
+
+struct script {
+	const struct script_style *style;
+	struct output *output;
+	size_t event_width;
+	VEC(struct script_worker) workers;
+};
+
+static void script_deinit(struct script *script)
+{
+	vec_for_each(worker, &script->workers) {
+		buffer_deinit(&worker->text);
+		frame_texts_deinit(&worker->frames);
+		vec_deinit(&worker->fields);
+	}
+	vec_deinit(&script->workers);
+}
+
+static void put_right_aligned(struct buffer *out, const char *text, size_t width)
+{
+	buffer_fill(out, ' ', width - MIN(width, strlen(text)));
+	put_plain(out, text);
+}
+
+static void put_id(struct buffer *out, uint32_t id, size_t width)
+{
+	if (id == NO_ID)
+		put_right_aligned(out, "-1", width);
+	else
+		buffer_put_decimal(out, id, width, ' ');
+}
+
+static void put_task(const struct sample_fields *sample, unsigned fields, struct buffer *out)
+{
+	put_id(out, fields & FIELD_PID ? sample->pid : sample->tid, ID_WIDTH);
+	if ((fields & FIELD_PID) && (fields & FIELD_TID)) {
+		buffer_putc(out, '/');
+
+		size_t start = out->size;
+
+		put_id(out, sample->tid, 0);
+		buffer_fill(out, ' ', ID_WIDTH - MIN(ID_WIDTH, out->size - start));
+	}
+	buffer_putc(out, ' ');
+}
+
+static void put_time(uint64_t time, bool in_nanoseconds, struct buffer *out)
+{
+	uint64_t fraction = time % NS_PER_SECOND;
+
+	buffer_put_decimal(out, time / NS_PER_SECOND, ID_WIDTH, ' ');
+	buffer_putc(out, '.');
+	buffer_put_decimal(out, in_nanoseconds ? fraction : fraction / 1000, in_nanoseconds ? 9 : 6,
+			   '0');
+	buffer_puts(out, ": ");
+}
+
+static void put_heading(const struct script *script, const struct sample *sample, unsigned fields,
+			bool with_stack, struct buffer *out)
+{
+	if (fields & FIELD_COMM) {
+		put_right_aligned(out, sample->thread->comm, with_stack ? 0 : COMM_WIDTH);
+		buffer_putc(out, ' ');
+	}
+	if (fields & (FIELD_PID | FIELD_TID))
+		put_task(&sample->fields, fields, out);
+	if (fields & FIELD_CPU) {
+		buffer_putc(out, '[');
+		buffer_put_decimal(out, sample->fields.cpu, 3, '0');
+		buffer_puts(out, "] ");
+	}
+	if (fields & FIELD_TIME)
+		put_time(sample->fields.time, script->style->shows_nanoseconds, out);
+	if (fields & FIELD_PERIOD) {
+		buffer_put_decimal(out, sample->fields.period, 10, ' ');
+		buffer_putc(out, ' ');
+	}
+	if (fields & FIELD_EVENT) {
+		put_right_aligned(out, sample->event->name, script->event_width);
+		buffer_puts(out, ": ");
+	}
+}
+
+static bool is_page_fault(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
+						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+static struct error *put_data_address(struct script_worker *worker, struct resolver *resolver,
+				      const struct sample *sample, unsigned fields)
+{
+	uint32_t frame;
+
+	buffer_put_hex(&worker->text, sample->fields.addr, ADDRESS_WIDTH, ' ');
+	if (!is_page_fault(&sample->event->attr))
+		return NULL;
+	TRY(resolver_frame_at(resolver, sample, sample->fields.addr, &frame));
+	return frame_texts_put(&worker->frames, FRAME_AFTER_ADDRESS, fields & ~FIELD_SRCLINE,
+			       &frame, 1, &worker->text);
+}
+
+static struct error *fields_of(const struct script *script, struct script_worker *worker,
+			       const struct event *event, unsigned *fields)
+{
+	TRY(vec_extend_to(&worker->fields, (size_t)event->index + 1));
+	if (!worker->fields.items[event->index])
+		worker->fields.items[event->index] =
+			field_selection_for(&script->style->fields, event) | FIELDS_ARE_KNOWN;
+	*fields = worker->fields.items[event->index];
+	return NULL;
+}
+
+static struct error *take_sample(void *context, unsigned number, struct resolver *resolver,
+				 const struct sample *sample)
+{
+	const struct script *script = context;
+	struct script_worker *worker = &script->workers.items[number];
+	struct buffer *out = &worker->text;
+	unsigned fields;
+
+	TRY(fields_of(script, worker, sample->event, &fields));
+
+	bool with_stack = (fields & FIELD_IP) && !script->style->hides_stacks &&
+			  (sample->depth || event_has_stacks(sample->event));
+
+	put_heading(script, sample, fields, with_stack, out);
+	if (fields & FIELD_ADDR)
+		TRY(put_data_address(worker, resolver, sample, fields));
+	if (with_stack) {
+		buffer_putc(out, '\n');
+		TRY(frame_texts_put(&worker->frames, FRAME_IN_STACK, fields, sample->stack,
+				    sample->depth, out));
+	} else if (fields & FIELD_IP) {
+		buffer_putc(out, ' ');
+		buffer_put_hex(out, sample->fields.ip, ADDRESS_WIDTH, ' ');
+		TRY(frame_texts_put(&worker->frames, FRAME_AFTER_ADDRESS, fields, &sample->frame, 1,
+				    out));
+	}
+	buffer_putc(out, '\n');
+	return NULL;
+}
+
+static struct error *commit_text(void *context, unsigned number)
+{
+	const struct script *script = context;
+
+	return buffer_flush(&script->workers.items[number].text, script->output->fd);
+}
+
+struct error *script_write(struct session *session, const struct script_style *style,
+			   struct output *output)
+{
+	AUTO(script_deinit) struct script script = { .style = style, .output = output };
+	const struct event_table *events = &session_source(session)->info.events;
+
+	TRY(field_selection_check(&style->fields, events));
+	vec_for_each(event, &events->events)
+		script.event_width = MAX(script.event_width, strlen((*event)->name));
+	for (unsigned i = 0; i < session_workers(session); i++)
+		TRY(vec_push(&script.workers,
+			     (struct script_worker){
+				     .frames = { .frames = session_frames(session, i),
+						 .with_inlines = style->with_inlines },
+			     }));
+	TRY(output_flush(output));
+	return session_read(session,
+			    &(struct sample_consumer){ take_sample, commit_text, &script });
+}

@@ -1,0 +1,20 @@
+/*
+ * Samples as text, in the layout of `perf script`, which many tools parse. Each worker formats its
+ * own batches, and formats each distinct frame only once.
+ */
+#pragma once
+
+#include "output/output.h"
+#include "output/script_fields.h"
+#include "pipeline/session.h"
+
+struct script_style {
+	struct field_selection fields;
+	bool hides_stacks;
+	bool shows_nanoseconds;
+	bool with_inlines;
+};
+
+/* Reads the session. */
+MUST_USE struct error *script_write(struct session *session, const struct script_style *style,
+				    struct output *output);

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "base/buffer.h"
+
+/*
+ * Appends a name as put_plain() would, in at most `width` characters. Template arguments give way
+ * first, the innermost before the outer ones; then the middle of the name does. Returns the width.
+ */
+size_t put_shortened(struct buffer *out, const char *name, size_t width);

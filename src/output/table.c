@@ -1,0 +1,225 @@
+#include "output/table.h"
+
+#include "output/escape.h"
+#include "output/shorten.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define GAP "  "
+#define NARROWEST_TEXT 10
+
+#define COLOUR_HOT "\033[31m"
+#define COLOUR_WARM "\033[32m"
+#define COLOUR_END "\033[m"
+#define HOT_PERCENT 5.0
+#define WARM_PERCENT 0.5
+
+void table_deinit(struct table *table)
+{
+	vec_deinit(&table->columns);
+	vec_deinit(&table->cells);
+	arena_deinit(&table->strings);
+}
+
+double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+struct error *table_add_column(struct table *table, struct table_column column)
+{
+	column.width = MAX(column.width, text_width(column.header));
+	return vec_push(&table->columns, column);
+}
+
+static struct error *add_cell(struct table *table, struct table_cell cell)
+{
+	struct table_column *column =
+		&table->columns.items[table->cells.count % table->columns.count];
+
+	TRY_ALLOC(cell.shown && cell.value);
+	column->width = MAX(column->width, text_width(cell.shown));
+	return vec_push(&table->cells, cell);
+}
+
+struct error *table_add_text(struct table *table, const char *shown, const char *value)
+{
+	return add_cell(table, (struct table_cell){ shown, value, NULL });
+}
+
+struct error *table_add_number(struct table *table, uint64_t number)
+{
+	char text[24];
+	size_t size = (size_t)snprintf(text, sizeof(text), "%" PRIu64, number);
+	const char *kept = arena_copy(&table->strings, text, size);
+
+	return table_add_text(table, kept, kept);
+}
+
+struct error *table_add_percent(struct table *table, uint64_t part, uint64_t whole)
+{
+	double percent = percent_of(part, whole);
+	char text[32];
+	size_t size = (size_t)snprintf(text, sizeof(text), "%.2f%%", percent);
+
+	return add_cell(table, (struct table_cell){
+				       .shown = arena_copy(&table->strings, text, size),
+				       .value = arena_copy(&table->strings, text, size - 1),
+				       .colour = percent >= HOT_PERCENT	 ? COLOUR_HOT :
+						 percent >= WARM_PERCENT ? COLOUR_WARM :
+									   NULL,
+			       });
+}
+
+size_t table_row_count(const struct table *table)
+{
+	return table->columns.count ? table->cells.count / table->columns.count : 0;
+}
+
+static bool is_right_aligned(const struct table_column *column)
+{
+	return column->kind == COLUMN_NUMBER || column->kind == COLUMN_PERCENT;
+}
+
+void table_fit(struct table *table, const struct output *output)
+{
+	size_t total = 0;
+
+	vec_for_each(column, &table->columns)
+		total += strlen(GAP) + column->width;
+	for (; output->width && total > output->width; total--) {
+		struct table_column *widest = NULL;
+		size_t widest_score = 0;
+
+		vec_for_each(column, &table->columns) {
+			/* The last column is the most specific, and may be twice as wide as
+			 * another. */
+			size_t score =
+				column->width * (column == vec_last(&table->columns) ? 1 : 2);
+
+			if (!is_right_aligned(column) && column->width > NARROWEST_TEXT &&
+			    score > widest_score) {
+				widest = column;
+				widest_score = score;
+			}
+		}
+		if (!widest)
+			return;
+		widest->width--;
+	}
+}
+
+static void put_aligned(const struct table *table, const struct table_column *column,
+			struct table_cell cell, struct output *output)
+{
+	struct buffer *out = &output->text;
+	bool is_coloured = cell.colour && output->has_colour;
+
+	if (is_right_aligned(column)) {
+		buffer_fill(out, ' ', column->width - text_width(cell.shown));
+		buffer_puts(out, is_coloured ? cell.colour : "");
+		buffer_puts(out, cell.shown);
+		buffer_puts(out, is_coloured ? COLOUR_END : "");
+		return;
+	}
+
+	size_t used = put_shortened(out, cell.shown, column->width);
+
+	if (column != vec_last(&table->columns))
+		buffer_fill(out, ' ', column->width - used);
+}
+
+static void put_cell(const struct table *table, size_t index, struct table_cell cell,
+		     const char *separator, struct output *output)
+{
+	if (index > 0)
+		buffer_puts(&output->text, separator ?: GAP);
+	if (separator)
+		put_plain_field(&output->text, cell.shown + strspn(cell.shown, " "), separator,
+				'.');
+	else
+		put_aligned(table, &table->columns.items[index], cell, output);
+}
+
+void table_write_header(const struct table *table, const char *separator, struct output *output)
+{
+	struct buffer *out = &output->text;
+
+	buffer_puts(out, "# ");
+	for (size_t i = 0; i < table->columns.count; i++)
+		put_cell(table, i, (struct table_cell){ .shown = table->columns.items[i].header },
+			 separator, output);
+	buffer_putc(out, '\n');
+	if (separator)
+		return;
+	for (size_t i = 0; i < table->columns.count; i++) {
+		buffer_puts(out, i ? GAP : "# ");
+		buffer_fill(out, '.', table->columns.items[i].width);
+	}
+	buffer_puts(out, "\n#\n");
+}
+
+static const struct table_cell *row_cells(const struct table *table, size_t row)
+{
+	return &table->cells.items[row * table->columns.count];
+}
+
+void table_write_row(const struct table *table, size_t row, const char *separator,
+		     struct output *output)
+{
+	buffer_puts(&output->text, separator ? "" : GAP);
+	for (size_t i = 0; i < table->columns.count; i++)
+		put_cell(table, i, row_cells(table, row)[i], separator, output);
+	buffer_putc(&output->text, '\n');
+}
+
+static void put_value(const struct table_column *column, const char *value,
+		      void (*put_text)(struct buffer *, const char *), struct buffer *out)
+{
+	if (column->kind == COLUMN_TEXT)
+		put_text(out, value);
+	else
+		buffer_puts(out, value);
+}
+
+struct error *table_write_csv(const struct table *table, bool with_header, struct output *output)
+{
+	struct buffer *out = &output->text;
+	size_t count = table->columns.count;
+
+	for (size_t i = 0; with_header && i < count; i++) {
+		put_csv_text(out, table->columns.items[i].key);
+		buffer_putc(out, i + 1 < count ? ',' : '\n');
+	}
+	for (size_t row = 0; row < table_row_count(table); row++) {
+		for (size_t i = 0; i < count; i++) {
+			put_value(&table->columns.items[i], row_cells(table, row)[i].value,
+				  put_csv_text, out);
+			buffer_putc(out, i + 1 < count ? ',' : '\n');
+		}
+		TRY(output_flush_if_full(output));
+	}
+	return NULL;
+}
+
+struct error *table_write_json(const struct table *table, const char *indent, struct output *output)
+{
+	struct buffer *out = &output->text;
+
+	buffer_putc(out, '[');
+	for (size_t row = 0; row < table_row_count(table); row++) {
+		buffer_printf(out, "%s\n%s", row ? "," : "", indent);
+		for (size_t i = 0; i < table->columns.count; i++) {
+			buffer_puts(out, i ? ", " : "{");
+			put_json_string(out, table->columns.items[i].key);
+			buffer_puts(out, ": ");
+			put_value(&table->columns.items[i], row_cells(table, row)[i].value,
+				  put_json_string, out);
+		}
+		buffer_putc(out, '}');
+		TRY(output_flush_if_full(output));
+	}
+	buffer_putc(out, ']');
+	return NULL;
+}

@@ -1,0 +1,57 @@
+/* A table that is filled once, and written as aligned text, separated fields, CSV or JSON. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+#include "output/output.h"
+
+enum column_kind {
+	COLUMN_TEXT,
+	COLUMN_NUMBERED, /* shown as text, with a number for its value */
+	COLUMN_NUMBER,
+	COLUMN_PERCENT,
+};
+
+struct table_column {
+	const char *header; /* for people */
+	const char *key; /* for programs */
+	enum column_kind kind;
+	size_t width; /* the least, at first; it grows with the cells */
+};
+
+struct table_cell {
+	const char *shown;
+	const char *value;
+	const char *colour;
+};
+
+/* A zeroed table is empty. Add all the columns, then the cells, row by row. */
+struct table {
+	VEC(struct table_column) columns;
+	VEC(struct table_cell) cells;
+	struct arena strings;
+};
+
+void table_deinit(struct table *table);
+
+MUST_USE struct error *table_add_column(struct table *table, struct table_column column);
+/* The strings must outlive the table. */
+MUST_USE struct error *table_add_text(struct table *table, const char *shown, const char *value);
+MUST_USE struct error *table_add_number(struct table *table, uint64_t number);
+MUST_USE struct error *table_add_percent(struct table *table, uint64_t part, uint64_t whole);
+
+size_t table_row_count(const struct table *table);
+/* Narrows the widest columns of text until the lines fit the output's width. */
+void table_fit(struct table *table, const struct output *output);
+
+/* With a `separator`, nothing is padded. */
+void table_write_header(const struct table *table, const char *separator, struct output *output);
+void table_write_row(const struct table *table, size_t row, const char *separator,
+		     struct output *output);
+MUST_USE struct error *table_write_csv(const struct table *table, bool with_header,
+				       struct output *output);
+/* An array of objects, each on a line that starts with `indent`. */
+MUST_USE struct error *table_write_json(const struct table *table, const char *indent,
+					struct output *output);
+
+double percent_of(uint64_t part, uint64_t whole);

@@ -1,0 +1,245 @@
+#include "perfdata/reader.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "perfdata/header.h"
+#include "perfdata/header_records.h"
+#include "perfdata/input.h"
+#include "perfdata/record_walker.h"
+
+#include <inttypes.h>
+
+/* A batch ends with a round, or after this much, so that it is still in the cache when it is used.
+ */
+#define BATCH_BYTES (512 * KIB)
+/* How much is read ahead, at most, for the records that describe a pipe. */
+#define PREAMBLE_BYTES (64 * MIB)
+
+/* One file. A directory has several, each written by one thread of the recorder. */
+struct part {
+	struct input input;
+	struct record_walker walker;
+	uint64_t newest_time;
+};
+
+struct reader {
+	struct source source;
+	struct file_layout layout;
+	VEC(struct part *) parts;
+	struct source_batch preamble;
+	bool is_described;
+	uint64_t newest_time;
+	uint64_t newest_of_last_round;
+};
+
+static void destroy_reader(struct source *source)
+{
+	struct reader *reader = CONTAINER_OF(source, struct reader, source);
+
+	record_list_deinit(&reader->preamble.records);
+	vec_for_each(part, &reader->parts) {
+		record_walker_deinit(&(*part)->walker);
+		input_close(&(*part)->input);
+		free(*part);
+	}
+	vec_deinit(&reader->parts);
+	free(reader);
+}
+
+/* The one that lags most, so that the parts advance through time together. NULL at the end. */
+static struct part *next_part(const struct reader *reader)
+{
+	struct part *next = NULL;
+
+	vec_for_each(part, &reader->parts) {
+		if (!(*part)->walker.at_end && (!next || (*part)->newest_time < next->newest_time))
+			next = *part;
+	}
+	return next;
+}
+
+static struct error *note_end(struct reader *reader, const struct record_walker *walker)
+{
+	struct ledger *ledger = &reader->source.ledger;
+
+	if (!walker->ended_early || walker->has_open_end || ledger->counts[LOSS_CUT_RECORDING])
+		return NULL;
+	if (!reader->layout.is_pipe && !reader->layout.is_directory)
+		return error_failed("the record at offset %#" PRIx64
+				    " is damaged: it runs past the end "
+				    "of the data",
+				    walker->outer.offset);
+	return ledger_add_detail(ledger, LOSS_CUT_RECORDING,
+				 "its last whole record ends at offset %#" PRIx64,
+				 walker->outer.offset);
+}
+
+static struct error *apply_file_record(struct reader *reader, struct part *part,
+				       const struct record *record, struct source_batch *batch)
+{
+	/*
+	 * A round is one pass of the recorder over all its rings. Whatever is still to come was not
+	 * there in the pass before this one, and so is newer than all that that pass found.
+	 */
+	if (record_type(record->bytes) == RECORD_FINISHED_ROUND && !reader->layout.is_directory) {
+		batch->horizon = reader->newest_of_last_round;
+		reader->newest_of_last_round = reader->newest_time;
+	}
+	TRY(record_walker_pass_payload(&part->walker, record, NULL));
+	return header_record_apply(record, reader->layout.swap, reader->is_described,
+				   &reader->source);
+}
+
+/* Adds one record to the batch. `*added` is NULL if the part has ended instead. */
+static inline struct error *read_record(struct reader *reader, struct part *part,
+					struct source_batch *batch, const struct record **added)
+{
+	TRY(vec_reserve(&batch->records, 1));
+
+	struct record *record = &batch->records.items[batch->records.count];
+	struct error *error = record_walker_next(&part->walker, record);
+
+	batch->records.count += record->block != NULL;
+	*added = record->block ? record : NULL;
+	TRY(error);
+	if (!*added)
+		return note_end(reader, &part->walker);
+	part->newest_time = MAX(part->newest_time, record->time);
+	reader->newest_time = MAX(reader->newest_time, record->time);
+	return record->event ? NULL : apply_file_record(reader, part, record, batch);
+}
+
+static struct error *read_batch(struct source *source, struct source_batch *batch)
+{
+	struct reader *reader = CONTAINER_OF(source, struct reader, source);
+	struct part *part = next_part(reader);
+
+	*batch = (struct source_batch){ .records = batch->records, .is_last = !part };
+	TRY(vec_append(&batch->records, reader->preamble.records.items,
+		       reader->preamble.records.count));
+	reader->preamble.records.count = 0;
+	for (size_t bytes = 0; part && bytes < BATCH_BYTES;) {
+		const struct record *record;
+
+		TRY(read_record(reader, part, batch, &record));
+		if (!record || record_type(record->bytes) == RECORD_FINISHED_ROUND)
+			break;
+		bytes += record_size(record->bytes);
+	}
+	return NULL;
+}
+
+/* A pipe describes itself in records, all of which come before its first sample. */
+static struct error *read_preamble(struct reader *reader)
+{
+	for (size_t bytes = 0; bytes < PREAMBLE_BYTES;) {
+		const struct record *record;
+
+		TRY(read_record(reader, reader->parts.items[0], &reader->preamble, &record));
+		if (!record || record_type(record->bytes) == PERF_RECORD_SAMPLE)
+			break;
+		bytes += record_size(record->bytes);
+	}
+	if (!reader->source.info.events.events.count)
+		return error_failed(
+			"it describes no events: it is damaged, or cut off before its first "
+			"record (at offset %#" PRIx64 ")",
+			reader->parts.items[0]->walker.outer.offset);
+	return NULL;
+}
+
+static struct error *add_part(struct reader *reader, struct part **part)
+{
+	TRY(vec_reserve(&reader->parts, 1));
+	TRY_ALLOC(*part = malloc(sizeof(**part)));
+	**part = (struct part){ .input.fd = -1, .walker.events = &reader->source.info.events };
+	reader->parts.items[reader->parts.count++] = *part;
+	return NULL;
+}
+
+static struct error *open_main_part(struct reader *reader, const char *path)
+{
+	struct file_layout *layout = &reader->layout;
+	struct part *part;
+
+	TRY(add_part(reader, &part));
+	TRY(input_open(path, &part->input));
+
+	struct block *mapping = part->input.mapping;
+
+	if (mapping) {
+		TRY(header_read((struct bytes){ mapping->data, mapping->size }, layout,
+				&reader->source.info, &reader->source.ledger));
+		part->walker.outer =
+			byte_stream_over(mapping, layout->data_start, layout->data_end);
+	} else {
+		*layout = (struct file_layout){ .swap = part->input.swap, .is_pipe = true };
+		part->walker.outer =
+			byte_stream_from(input_fill, &part->input, sizeof(struct pipe_header));
+	}
+	part->walker.swap = layout->swap;
+	part->walker.has_open_end = layout->has_open_end;
+	return layout->is_pipe ? read_preamble(reader) : NULL;
+}
+
+static struct error *open_thread_part(struct reader *reader, const char *path)
+{
+	AUTO_CLOSE int fd = -1;
+	struct part *part;
+
+	TRY(add_part(reader, &part));
+	TRY(file_open_regular(path, &fd));
+
+	size_t size = (size_t)lseek(fd, 0, SEEK_END);
+
+	TRY(block_map_file(fd, size, &part->input.mapping));
+	part->walker.outer = byte_stream_over(part->input.mapping, 0, size);
+	part->walker.swap = reader->layout.swap;
+	part->walker.has_open_end = reader->layout.has_open_end;
+	return NULL;
+}
+
+static struct error *open_directory(struct reader *reader, const char *folder)
+{
+	AUTO(directory_deinit) struct directory directory = { 0 };
+	struct path path;
+	uint64_t number;
+
+	TRY(directory_read(folder, &directory));
+	if (access(path_format(&path, "%s/data", folder), F_OK) != 0)
+		return error_failed(
+			"not a recording: it is a directory with no file called 'data'");
+	TRY(open_main_part(reader, path.text));
+	vec_for_each(name, &directory.names) {
+		struct slice rest = slice_of(*name);
+
+		if (slice_eat(&rest, "data.") && parse_decimal(rest, &number))
+			TRY(open_thread_part(reader, path_format(&path, "%s/%s", folder, *name)));
+	}
+	reader->layout.is_directory = reader->parts.count > 1;
+	return NULL;
+}
+
+struct error *perfdata_open(const char *path, struct source **source)
+{
+	struct reader *reader = calloc(1, sizeof(*reader));
+	struct stat status;
+
+	TRY_ALLOC(reader);
+	reader->source.read = read_batch;
+	reader->source.destroy = destroy_reader;
+
+	OWNED(source) *opened = &reader->source;
+
+	if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
+		TRY(open_directory(reader, path));
+	} else {
+		TRY(open_main_part(reader, path));
+		if (reader->layout.is_directory)
+			return error_failed(
+				"it is one part of a recording; give the directory that holds it");
+	}
+	reader->is_described = true;
+	*source = TAKE(opened);
+	return NULL;
+}

@@ -1,0 +1,277 @@
+#include "perfdata/writer.h"
+
+#include "abi/sideband.h"
+#include "base/file.h"
+#include "perfdata/sections.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+struct writer {
+	const struct recording_info *info;
+	struct path path;
+	struct path temporary; /* empty once published, or if there never was one */
+	int fd;
+	bool is_pipe;
+	uint64_t size;
+	struct file_header header;
+	bool has_section[FEATURE_BITS];
+	struct file_section sections[FEATURE_BITS];
+};
+
+static struct error *append(struct writer *writer, struct buffer *bytes)
+{
+	size_t size = bytes->size;
+	struct error *error = buffer_flush(bytes, writer->fd);
+
+	if (!error)
+		writer->size += size;
+	/* Take back the torn piece; on a full disk, that may leave room to finish. */
+	else if (!writer->is_pipe && ftruncate(writer->fd, (off_t)writer->size) == 0)
+		lseek(writer->fd, (off_t)writer->size, SEEK_SET);
+	return error_context(error, "%s", writer->path.text);
+}
+
+static struct error *update_header(struct writer *writer)
+{
+	if (pwrite(writer->fd, &writer->header, sizeof(writer->header), 0) !=
+	    sizeof(writer->header))
+		return error_system(errno, "%s: cannot write", writer->path.text);
+	return NULL;
+}
+
+/* Their offsets count from the start of `out` until place_sections() says where that goes. */
+static void encode_sections(struct writer *writer, bool late, struct buffer *out)
+{
+	for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
+		size_t start = out->size;
+
+		if (section_is_late(feature) != late || !section_encode(feature, writer->info, out))
+			continue;
+		writer->sections[feature] = (struct file_section){ start, out->size - start };
+		writer->has_section[feature] = true;
+		buffer_fill(out, 0, align_up(out->size, sizeof(uint64_t)) - out->size);
+	}
+}
+
+static void place_sections(struct writer *writer, bool late, uint64_t offset)
+{
+	for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
+		if (section_is_late(feature) == late)
+			writer->sections[feature].offset += offset;
+	}
+}
+
+static uint32_t count_sections(const struct writer *writer)
+{
+	uint32_t count = 0;
+
+	for (unsigned feature = 0; feature < FEATURE_BITS; feature++)
+		count += writer->has_section[feature];
+	return count;
+}
+
+static void encode_events(struct writer *writer, struct buffer *out)
+{
+	const struct event_table *table = &writer->info->events;
+	struct file_section ids = { .offset = out->size };
+
+	vec_for_each(event, &table->events)
+		buffer_put(out, (*event)->ids.items, (*event)->ids.count * sizeof(uint64_t));
+	writer->header.attrs.offset = out->size;
+	vec_for_each(event, &table->events) {
+		ids = (struct file_section){ ids.offset + ids.size,
+					     (*event)->ids.count * sizeof(uint64_t) };
+		attr_encode(&(*event)->attr, out);
+		buffer_put(out, &ids, sizeof(ids));
+	}
+	writer->header.attrs.size = out->size - writer->header.attrs.offset;
+}
+
+static struct error *start_file(struct writer *writer)
+{
+	AUTO(buffer_deinit) struct buffer sections = { 0 };
+	AUTO(buffer_deinit) struct buffer out = { 0 };
+	struct early_table table = { .version = EARLY_TABLE_VERSION };
+	struct file_header *header = &writer->header;
+
+	encode_sections(writer, false, &sections);
+	TRY(buffer_check(&sections));
+	memcpy(table.magic, EARLY_TABLE_MAGIC, sizeof(table.magic));
+	table.count = count_sections(writer);
+	place_sections(writer, false,
+		       sizeof(*header) + sizeof(table) + table.count * sizeof(struct early_entry));
+
+	buffer_fill(&out, 0, sizeof(*header));
+	buffer_put(&out, &table, sizeof(table));
+	for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
+		struct early_entry entry = { feature, writer->sections[feature] };
+
+		if (writer->has_section[feature])
+			buffer_put(&out, &entry, sizeof(entry));
+	}
+	buffer_put_bytes(&out, buffer_bytes(&sections));
+	encode_events(writer, &out);
+
+	header->magic = PERF_MAGIC;
+	header->size = sizeof(*header);
+	header->attr_entry_size = WRITTEN_ATTR_SIZE + sizeof(struct file_section);
+	header->data.offset = out.size;
+	buffer_patch(&out, 0, header, sizeof(*header));
+	return append(writer, &out);
+}
+
+/* What does not fit in a record is left out: a pipe has no other way to carry it. */
+static void encode_feature_record(const struct writer *writer, unsigned feature, struct buffer *out)
+{
+	size_t start = record_begin(out, RECORD_HEADER_FEATURE, 0);
+
+	buffer_put_u64(out, feature);
+
+	bool has_contents = section_encode(feature, writer->info, out);
+
+	buffer_fill(out, 0, align_up(out->size, sizeof(uint64_t)) - out->size);
+	if (has_contents && out->size - start <= RECORD_MAX_SIZE)
+		record_end(out, start);
+	else
+		out->size = start;
+}
+
+static struct error *start_pipe(struct writer *writer)
+{
+	AUTO(buffer_deinit) struct buffer out = { 0 };
+	struct pipe_header header = { PERF_MAGIC, sizeof(header) };
+
+	buffer_put(&out, &header, sizeof(header));
+	vec_for_each(event, &writer->info->events.events) {
+		size_t ids_size = (*event)->ids.count * sizeof(uint64_t);
+		size_t start = record_begin(&out, RECORD_HEADER_ATTR, 0);
+
+		if (RECORD_HEADER_SIZE + WRITTEN_ATTR_SIZE + ids_size > RECORD_MAX_SIZE)
+			return error_failed(
+				"%s is open %zu times, more than a pipe can describe; record to "
+				"a file",
+				(*event)->name, (*event)->ids.count);
+		attr_encode(&(*event)->attr, &out);
+		buffer_put(&out, (*event)->ids.items, ids_size);
+		record_end(&out, start);
+	}
+	for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
+		if (!section_is_late(feature))
+			encode_feature_record(writer, feature, &out);
+	}
+	return append(writer, &out);
+}
+
+static struct error *open_output(struct writer *writer, const char *path)
+{
+	struct stat status;
+
+	if (strcmp(path, "-") == 0) {
+		path_format(&writer->path, "standard output");
+		writer->is_pipe = true;
+		writer->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	} else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+		path_format(&writer->path, "%s", path);
+		writer->is_pipe = true;
+		writer->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	} else {
+		/* A link is followed, so that /dev/stdout, say, is not what gets renamed. */
+		if (!realpath(path, writer->path.text))
+			path_format(&writer->path, "%s", path);
+		path_format(&writer->temporary, "%s.XXXXXX", writer->path.text);
+		writer->fd = mkostemp(writer->temporary.text, O_CLOEXEC); /* with mode 0600 */
+	}
+	if (writer->fd < 0) {
+		writer->temporary.text[0] = '\0';
+		return error_system(errno, "cannot create %s", path);
+	}
+	if (isatty(writer->fd))
+		return error_usage(
+			"a recording cannot be written to a terminal; redirect it or use a pipe");
+	return NULL;
+}
+
+struct error *writer_create(const char *path, const struct recording_info *info,
+			    struct writer **writer)
+{
+	OWNED(writer) *created = calloc(1, sizeof(*created));
+
+	TRY_ALLOC(created);
+	created->info = info;
+	TRY(open_output(created, path));
+	TRY(created->is_pipe ? start_pipe(created) : start_file(created));
+	*writer = TAKE(created);
+	return NULL;
+}
+
+void writer_destroy(struct writer *writer)
+{
+	if (!writer)
+		return;
+	if (writer->temporary.text[0])
+		unlink(writer->temporary.text);
+	close_guarded(&writer->fd);
+	free(writer);
+}
+
+struct error *writer_publish(struct writer *writer)
+{
+	const char *path = writer->path.text;
+	struct stat status;
+	struct path old;
+
+	if (!writer->temporary.text[0])
+		return NULL;
+	/* An empty file is a placeholder, and not worth the loss of an older recording. */
+	if (stat(path, &status) == 0 && status.st_size > 0 &&
+	    rename(path, path_format(&old, "%s.old", path)) < 0)
+		return error_system(errno, "cannot move %s to %s.old", path, path);
+	if (rename(writer->temporary.text, path) < 0)
+		return error_system(errno, "cannot create %s", path);
+	writer->temporary.text[0] = '\0';
+	return NULL;
+}
+
+struct error *writer_add_round(struct writer *writer, struct buffer *records)
+{
+	record_end(records, record_begin(records, RECORD_FINISHED_ROUND, 0));
+	TRY(append(writer, records));
+	if (writer->is_pipe)
+		return NULL;
+	writer->header.data.size = writer->size - writer->header.data.offset;
+	return update_header(writer);
+}
+
+struct error *writer_finish(struct writer *writer)
+{
+	AUTO(buffer_deinit) struct buffer sections = { 0 };
+	AUTO(buffer_deinit) struct buffer out = { 0 };
+
+	if (writer->is_pipe)
+		return NULL;
+	encode_sections(writer, true, &sections);
+	TRY(buffer_check(&sections));
+	place_sections(writer, true,
+		       writer->size + count_sections(writer) * sizeof(struct file_section));
+	for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
+		if (!writer->has_section[feature])
+			continue;
+		buffer_put(&out, &writer->sections[feature], sizeof(struct file_section));
+		writer->header.features[feature / 64] |= BIT(feature % 64);
+	}
+	buffer_put_bytes(&out, buffer_bytes(&sections));
+	TRY(append(writer, &out));
+	TRY(update_header(writer));
+	/* Some file systems report a full disk only now. */
+	if (close(take_fd(&writer->fd)) < 0)
+		return error_system(errno, "%s: cannot write", writer->path.text);
+	return NULL;
+}
+
+uint64_t writer_size(const struct writer *writer)
+{
+	return writer->size;
+}

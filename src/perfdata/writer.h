@@ -1,0 +1,31 @@
+/*
+ * Writes a recording so that it can be read at every moment. The events and the sections that are
+ * known at the start go before the records, and the header's data size follows each write. Only the
+ * late sections and their table wait for the end.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/cleanup.h"
+#include "stream/recording_info.h"
+
+struct writer;
+
+/*
+ * Starts a file under a temporary name beside `path`, so that nothing is replaced yet. "-", like a
+ * FIFO, gets perf's pipe mode. `info` must outlive the writer.
+ */
+MUST_USE struct error *writer_create(const char *path, const struct recording_info *info,
+				     struct writer **writer);
+/* A file that was never published is removed. */
+void writer_destroy(struct writer *writer);
+DEFINE_OWNED(writer);
+
+/* Gives the file its name. What had that name before becomes NAME.old. */
+MUST_USE struct error *writer_publish(struct writer *writer);
+/* Appends whole records as one round: none that follows may be older than those before these. */
+MUST_USE struct error *writer_add_round(struct writer *writer, struct buffer *records);
+/* After a failure of either of these, the file still holds all earlier rounds. */
+MUST_USE struct error *writer_finish(struct writer *writer);
+
+uint64_t writer_size(const struct writer *writer);

@@ -1,0 +1,281 @@
+#include "pipeline/recorder.h"
+
+#include "base/version.h"
+#include "base/workers.h"
+#include "capture/host.h"
+#include "capture/live.h"
+#include "capture/stack_holes.h"
+#include "perfdata/writer.h"
+#include "pipeline/parallel.h"
+#include "profile/mapped_binary.h"
+#include "profile/resolver.h"
+
+/* One thread unwinds some 200,000 samples a second, so few are needed. */
+#define CPUS_PER_WORKER 16
+#define RAW_STACK_FIELDS (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+
+struct progress {
+	uint64_t samples;
+	uint64_t truncated_stacks;
+	uint64_t first_time;
+	uint64_t last_time;
+};
+
+struct recorder_worker {
+	struct resolver resolver;
+	struct buffer records; /* these two are not yet committed */
+	struct progress progress;
+};
+
+struct recorder {
+	const struct recorder_options *options;
+	struct binary_set *binaries;
+	struct source *source;
+	const struct arch *arch;
+	struct recording_info stored; /* as the source's, but for the events' raw stacks */
+	struct writer *writer;
+	VEC(struct recorder_worker) workers;
+	uint64_t samples;
+};
+
+static struct error *hold_binary(void *context, const struct mmap_record *mmap)
+{
+	struct recorder *recorder = context;
+	struct mapping mapping;
+
+	if (mmap->in_kernel || !mmap->executable)
+		return NULL;
+	TRY(mmap_resolve(recorder->binaries, mmap, &mapping));
+	return binary_hold(mapping.binary, mmap->tid, mmap->start, mmap->start + mmap->size);
+}
+
+static struct error *describe_stored(struct recorder *recorder)
+{
+	struct recording_info *stored = &recorder->stored;
+	const char *word;
+
+	vec_for_each(item, &recorder->source->info.events.events) {
+		const struct event *live = *item;
+		struct perf_event_attr attr = live->attr;
+		struct event *event;
+
+		/* exclude_callchain_user stays set, and tells readers that an unwinder made the
+		 * chains. */
+		if (!recorder->options->keeps_stacks) {
+			attr.sample_type &= ~(uint64_t)RAW_STACK_FIELDS;
+			attr.sample_regs_user = attr.sample_stack_user = 0;
+		}
+		TRY(event_table_add(&stored->events, &attr, live->name, &event));
+		event->leader = live->leader;
+		vec_for_each(id, &live->ids)
+			TRY(event_table_add_id(&stored->events, event, *id));
+	}
+	for (char *const *argument = recorder->options->command_line; *argument; argument++) {
+		TRY(intern_string(&stored->strings, *argument, &word));
+		TRY(vec_push(&stored->command_line, word));
+	}
+	stored->recorder_version = "kymo " KYMO_VERSION;
+	return host_describe(stored);
+}
+
+struct error *recorder_create(struct recorder_options *options, struct recorder **recorder)
+{
+	OWNED(recorder) *created = calloc(1, sizeof(*created));
+	struct live_options live = {
+		.target = &options->target,
+		.sampling = &options->sampling,
+		.notices = options->notices,
+		.stop_fd = options->stop_fd,
+		.on_mapping = hold_binary,
+		.context = created,
+	};
+
+	TRY_ALLOC(created);
+	created->options = options;
+	TRY(binary_set_create(&(struct search_paths){ 0 }, &created->binaries));
+	TRY(live_open(&live, &options->events, &created->source));
+	TRY(describe_stored(created));
+	TRY(writer_create(options->path, &created->stored, &created->writer));
+
+	created->arch = arch_by_name(created->stored.arch);
+	TRY(vec_extend_to(&created->workers, (size_t)1 + workers_available() / CPUS_PER_WORKER));
+	vec_for_each(worker, &created->workers)
+		TRY(resolver_init(&worker->resolver, created->arch));
+	*recorder = TAKE(created);
+	return NULL;
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	source_destroy(recorder->source);
+	vec_for_each(worker, &recorder->workers) {
+		resolver_deinit(&worker->resolver);
+		buffer_deinit(&worker->records);
+	}
+	vec_deinit(&recorder->workers);
+	writer_destroy(recorder->writer);
+	recording_info_deinit(&recorder->stored);
+	binary_set_destroy(recorder->binaries);
+	free(recorder);
+}
+
+struct error *recorder_start(struct recorder *recorder)
+{
+	TRY(live_start(recorder->source));
+	return writer_publish(recorder->writer);
+}
+
+/* Cuts a chain that would not fit in its record. `other_bytes` bounds the rest of the record. */
+static void fit_chain(struct resolver *resolver, size_t other_bytes, struct sample *sample)
+{
+	/* Dropping the registers always frees a few words. */
+	size_t room = MAX((RECORD_MAX_SIZE - other_bytes) / sizeof(uint64_t), 4);
+
+	if (sample->fields.chain.count <= room)
+		return;
+	sample->fields.chain.count = room;
+	resolver->chain.items[room - 1] = TRUNCATED_ADDRESS;
+	sample->is_truncated = true;
+}
+
+static struct error *store_sample(const struct recorder *recorder, struct recorder_worker *worker,
+				  const struct timeline_item *item)
+{
+	const uint8_t *bytes = item->record.bytes;
+	const struct event *stored = recorder->stored.events.events.items[item->event->index];
+	struct sample sample = { .event = item->event, .thread = &item->thread };
+	struct progress *progress = &worker->progress;
+
+	if (!sample_decode(&item->event->attr, bytes, &sample.fields))
+		return record_damaged(&item->record);
+
+	size_t replaced_bytes =
+		sample.fields.stack.size + sample.fields.chain.count * sizeof(uint64_t);
+
+	TRY(resolver_resolve(&worker->resolver, SIZE_MAX, &sample));
+	if (sample.ran_out_of_stack)
+		stack_hole_heal(sample.fields.tid,
+				sample_stack_pointer(recorder->arch, &sample.fields) +
+					sample.fields.stack.size);
+	if (stored->attr.sample_type != item->event->attr.sample_type) {
+		fit_chain(&worker->resolver, record_size(bytes) - replaced_bytes, &sample);
+		sample_encode(&stored->attr, &sample.fields, &worker->records);
+	} else {
+		buffer_put(&worker->records, bytes, record_size(bytes));
+	}
+	progress->samples++;
+	progress->truncated_stacks += sample.is_truncated;
+	progress->first_time = progress->first_time ?: item->record.time;
+	progress->last_time = MAX(progress->last_time, item->record.time);
+	return NULL;
+}
+
+/* Each new process image gets the mapping that names the mark of truncated stacks. */
+static void store_mark_mapping(const struct record *record, struct buffer *out)
+{
+	const struct perf_event_attr *attr = &record->event->attr;
+	struct mmap_record mmap = { .executable = true,
+				    .start = TRUNCATED_ADDRESS,
+				    .size = 4 * KIB,
+				    .path = TRUNCATED_NAME };
+	struct record_stamp stamp;
+	struct comm_record comm;
+
+	if (!comm_decode(record->bytes, &comm) || !stamp_decode(attr, record->bytes, &stamp) ||
+	    comm.pid != comm.tid || (!comm.is_exec && record->time))
+		return;
+	mmap.pid = mmap.tid = comm.pid;
+	mmap_encode(attr, &stamp, &mmap, out);
+}
+
+static bool unwinds_any(const struct recorder *recorder)
+{
+	vec_for_each(event, &recorder->source->info.events.events) {
+		if (event_has(*event, RAW_STACK_FIELDS))
+			return !recorder->options->keeps_stacks;
+	}
+	return false;
+}
+
+static struct error *store_batch(void *context, unsigned number, const struct timeline_batch *batch)
+{
+	struct recorder *recorder = context;
+	struct recorder_worker *worker = &recorder->workers.items[number];
+
+	vec_for_each(item, &batch->items) {
+		const uint8_t *bytes = item->record.bytes;
+
+		if (item->event) {
+			TRY(store_sample(recorder, worker, item));
+			continue;
+		}
+		buffer_put(&worker->records, bytes, record_size(bytes));
+		if (record_type(bytes) == PERF_RECORD_COMM && unwinds_any(recorder))
+			store_mark_mapping(&item->record, &worker->records);
+	}
+	return NULL;
+}
+
+static struct error *commit_batch(void *context, unsigned number)
+{
+	struct recorder *recorder = context;
+	struct recorder_worker *worker = &recorder->workers.items[number];
+	struct recording_info *stored = &recorder->stored;
+
+	TRY(writer_add_round(recorder->writer, &worker->records));
+	recorder->samples += worker->progress.samples;
+	recorder->source->ledger.counts[LOSS_TRUNCATED_STACKS] += worker->progress.truncated_stacks;
+	stored->first_sample_time = stored->first_sample_time ?: worker->progress.first_time;
+	stored->last_sample_time = MAX(stored->last_sample_time, worker->progress.last_time);
+	worker->progress = (struct progress){ 0 };
+	return NULL;
+}
+
+static struct error *list_sampled_binaries(struct recorder *recorder)
+{
+	vec_for_each(worker, &recorder->workers) {
+		const struct frame_table *frames = &worker->resolver.frames;
+
+		for (uint32_t id = 0; id < frame_table_count(frames); id++) {
+			const struct binary *binary = frame_table_get(frames, id)->binary;
+
+			if (binary && binary->identity.build_id.size)
+				TRY(recording_info_add_binary(
+					&recorder->stored,
+					(struct listed_binary){ binary->identity.path,
+								binary->identity.build_id,
+								binary_is_in_kernel(binary) }));
+		}
+	}
+	return NULL;
+}
+
+struct error *recorder_run(struct recorder *recorder)
+{
+	struct batch_handler handler = { store_batch, commit_batch, recorder };
+	struct ledger *ledger = &recorder->source->ledger;
+	AUTO(timeline_deinit) struct timeline timeline;
+
+	timeline_init(&timeline, recorder->source, recorder->binaries, false);
+
+	struct error *error = parallel_run(&timeline, (unsigned)recorder->workers.count, &handler);
+
+	/* They are late by microseconds, and the file's rounds let its readers put them in place.
+	 */
+	ledger->counts[LOSS_LATE_RECORDS] = 0;
+	error = error_first(error, list_sampled_binaries(recorder));
+	error = error_first(error, ledger_read_binaries(ledger, recorder->binaries));
+	return error_first(error, writer_finish(recorder->writer));
+}
+
+struct recorder_summary recorder_summarise(const struct recorder *recorder)
+{
+	return (struct recorder_summary){
+		.events = &recorder->stored.events,
+		.ledger = &recorder->source->ledger,
+		.samples = recorder->samples,
+		.file_size = writer_size(recorder->writer),
+	};
+}

@@ -1,0 +1,41 @@
+/*
+ * The recorder: live rings in, perf.data out. It unwinds each raw stack on the way and stores an
+ * ordinary call chain, so that the file is small and holds no stack memory.
+ */
+#pragma once
+
+#include "capture/plan.h"
+#include "stream/source.h"
+
+/* It must outlive the recorder. */
+struct recorder_options {
+	const char *path;
+	struct target target;
+	struct sampling sampling;
+	event_spec_list events; /* the recorder takes them */
+	bool keeps_stacks; /* raw, as perf does */
+	char *const *command_line; /* to be stored; ends with NULL */
+	struct notice_sink notices;
+	int stop_fd; /* recording ends when it becomes readable; or -1 */
+};
+
+struct recorder_summary {
+	const struct event_table *events;
+	const struct ledger *ledger;
+	uint64_t samples;
+	uint64_t file_size;
+};
+
+struct recorder;
+
+/* Does all that can fail before the workload runs. It replaces no file yet. */
+MUST_USE struct error *recorder_create(struct recorder_options *options,
+				       struct recorder **recorder);
+void recorder_destroy(struct recorder *recorder);
+DEFINE_OWNED(recorder);
+
+/* Starts the workload, and only then gives the new file its name. */
+MUST_USE struct error *recorder_start(struct recorder *recorder);
+/* Records until the end. After a failure, the file holds all that came before it. */
+MUST_USE struct error *recorder_run(struct recorder *recorder);
+struct recorder_summary recorder_summarise(const struct recorder *recorder);

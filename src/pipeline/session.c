@@ -1,0 +1,232 @@
+#include "pipeline/session.h"
+
+#include "base/workers.h"
+#include "perfdata/reader.h"
+#include "pipeline/parallel.h"
+
+#include <sys/utsname.h>
+
+enum verdict { VERDICT_OPEN, VERDICT_ACCEPTED, VERDICT_REFUSED };
+
+struct session_worker {
+	struct resolver resolver;
+	VEC(struct tally) totals; /* for each event */
+	uint64_t truncated_stacks;
+	size_t prefetched_frames;
+	VEC(uint8_t) verdicts; /* of the filter, for each frame */
+	struct frame_description description;
+	char padding[64]; /* keeps the workers out of each other's cache lines */
+};
+
+struct session {
+	const struct session_options *options;
+	struct source *source;
+	struct binary_set *binaries;
+	struct timeline timeline;
+	time_filter times;
+	const struct sample_consumer *consumer;
+	VEC(struct session_worker) workers;
+};
+
+static bool is_from_other_kernel(const struct recording_info *info)
+{
+	struct utsname host;
+
+	return info->os_release && uname(&host) == 0 && strcmp(host.release, info->os_release) != 0;
+}
+
+/* The oldest recordings and some pipes do not name their architecture. */
+static const struct arch *arch_of(const struct recording_info *info)
+{
+	if (info->arch)
+		return arch_by_name(info->arch);
+	vec_for_each(event, &info->events.events) {
+		if ((*event)->attr.sample_regs_user)
+			return (*event)->attr.sample_regs_user & BIT(arch_aarch64.pc) ?
+				       &arch_aarch64 :
+				       &arch_x86_64;
+	}
+	return NULL;
+}
+
+struct error *session_open(const struct session_options *options, struct session **session)
+{
+	OWNED(session) *opened = calloc(1, sizeof(*opened));
+	struct search_paths search = options->search;
+
+	TRY_ALLOC(opened);
+	opened->options = options;
+	TRY(error_context(perfdata_open(options->path, &opened->source), "%s", options->path));
+
+	const struct recording_info *info = &opened->source->info;
+
+	search.other_kernel = is_from_other_kernel(info);
+	TRY(binary_set_create(&search, &opened->binaries));
+	timeline_init(&opened->timeline, opened->source, opened->binaries, true);
+	if (options->filter.time)
+		TRY(time_filter_parse(options->filter.time, info, &opened->times));
+	TRY(vec_extend_to(&opened->workers,
+			  (size_t)MIN(options->workers ?: workers_available(), WORKERS_MAX)));
+	vec_for_each(worker, &opened->workers)
+		TRY(resolver_init(&worker->resolver, arch_of(info)));
+	*session = TAKE(opened);
+	return NULL;
+}
+
+void session_destroy(struct session *session)
+{
+	if (!session)
+		return;
+	vec_for_each(worker, &session->workers) {
+		resolver_deinit(&worker->resolver);
+		vec_deinit(&worker->totals);
+		vec_deinit(&worker->verdicts);
+		frame_description_deinit(&worker->description);
+	}
+	vec_deinit(&session->workers);
+	vec_deinit(&session->times);
+	timeline_deinit(&session->timeline);
+	binary_set_destroy(session->binaries);
+	source_destroy(session->source);
+	free(session);
+}
+
+struct source *session_source(struct session *session)
+{
+	return session->source;
+}
+
+unsigned session_workers(const struct session *session)
+{
+	return (unsigned)session->workers.count;
+}
+
+struct frame_table *session_frames(struct session *session, unsigned worker)
+{
+	return &session->workers.items[worker].resolver.frames;
+}
+
+static bool accepts_thread(const struct sample_filter *filter, const struct sample *sample)
+{
+	return (!filter->comms || list_contains(filter->comms, slice_of(sample->thread->comm))) &&
+	       (!filter->pids.count || id_list_contains(&filter->pids, sample->fields.pid)) &&
+	       (!filter->tids.count || id_list_contains(&filter->tids, sample->fields.tid));
+}
+
+static struct error *accepts_frame(const struct sample_filter *filter,
+				   struct session_worker *worker, uint32_t id, bool *accepted)
+{
+	const struct frame *frame = frame_table_get(&worker->resolver.frames, id);
+
+	TRY(vec_extend_to(&worker->verdicts, (size_t)id + 1));
+	if (worker->verdicts.items[id] == VERDICT_OPEN) {
+		*accepted = !filter->binaries || frame_binary_matches(frame, filter->binaries);
+		if (*accepted && filter->symbols) {
+			TRY(frame_describe(frame, DETAIL_SYMBOL, &worker->description));
+			*accepted =
+				function_matches(worker->description.symbol.name, filter->symbols);
+		}
+		worker->verdicts.items[id] = *accepted ? VERDICT_ACCEPTED : VERDICT_REFUSED;
+	}
+	*accepted = worker->verdicts.items[id] == VERDICT_ACCEPTED;
+	return NULL;
+}
+
+static struct error *read_sample(struct session *session, unsigned number,
+				 const struct timeline_item *item)
+{
+	const struct session_options *options = session->options;
+	struct session_worker *worker = &session->workers.items[number];
+	struct sample sample;
+	bool accepted = true;
+
+	if (!sample_decode(&item->record.event->attr, item->record.bytes, &sample.fields))
+		return record_damaged(&item->record);
+	if (!time_filter_accepts(&session->times, sample.fields.time))
+		return NULL;
+	sample.event = item->record.event;
+	sample.thread = &item->thread;
+	sample.fields.period = item->period ?: sample.fields.period;
+	TRY(vec_extend_to(&worker->totals, (size_t)item->event->index + 1));
+	tally_add(&worker->totals.items[item->event->index],
+		  (struct tally){ 1, sample.fields.period });
+	if (!accepts_thread(&options->filter, &sample))
+		return NULL;
+
+	TRY(resolver_resolve(&worker->resolver, options->max_depth ?: SIZE_MAX, &sample));
+	if (options->filter.binaries || options->filter.symbols)
+		TRY(accepts_frame(&options->filter, worker, sample.frame, &accepted));
+	if (!accepted)
+		return NULL;
+	/* The members of a group share one stack, which is the sampling event's. */
+	worker->truncated_stacks += sample.is_truncated && item->event == sample.event;
+	sample.event = item->event;
+	return session->consumer->take(session->consumer->context, number, &worker->resolver,
+				       &sample);
+}
+
+/* Symbols will be wanted in the end. Loading them now overlaps that with the other workers'
+ * reading. */
+static struct error *prefetch_symbols(struct session_worker *worker)
+{
+	const struct frame_table *frames = &worker->resolver.frames;
+
+	for (; worker->prefetched_frames < frame_table_count(frames); worker->prefetched_frames++) {
+		struct binary *binary =
+			frame_table_get(frames, (uint32_t)worker->prefetched_frames)->binary;
+
+		if (binary)
+			TRY(binary_prefetch(binary));
+	}
+	return NULL;
+}
+
+static struct error *read_batch(void *context, unsigned worker, const struct timeline_batch *batch)
+{
+	struct session *session = context;
+
+	vec_for_each(item, &batch->items) {
+		if (item->event)
+			TRY(read_sample(session, worker, item));
+	}
+	return session->options->prefetches_symbols ?
+		       prefetch_symbols(&session->workers.items[worker]) :
+		       NULL;
+}
+
+static struct error *commit_batch(void *context, unsigned worker)
+{
+	const struct session *session = context;
+
+	return session->consumer->commit(session->consumer->context, worker);
+}
+
+struct error *session_read(struct session *session, const struct sample_consumer *consumer)
+{
+	struct batch_handler handler = { read_batch, consumer->commit ? commit_batch : NULL,
+					 session };
+
+	session->consumer = consumer;
+	return parallel_run(&session->timeline, session_workers(session), &handler);
+}
+
+struct tally session_total(const struct session *session, const struct event *event)
+{
+	struct tally total = { 0 };
+
+	vec_for_each(worker, &session->workers) {
+		if (event->index < worker->totals.count)
+			tally_add(&total, worker->totals.items[event->index]);
+	}
+	return total;
+}
+
+struct error *session_close_ledger(struct session *session, const struct ledger **ledger)
+{
+	struct ledger *own = &session->source->ledger;
+
+	*ledger = own;
+	vec_for_each(worker, &session->workers)
+		own->counts[LOSS_TRUNCATED_STACKS] += worker->truncated_stacks;
+	return ledger_read_binaries(own, session->binaries);
+}

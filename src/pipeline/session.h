@@ -1,0 +1,70 @@
+/* The sample reader: a recording goes in, and its samples come out with their stacks, on all cores.
+ */
+#pragma once
+
+#include "base/id_list.h"
+#include "pipeline/time_filter.h"
+#include "profile/resolver.h"
+#include "stream/source.h"
+
+/* Lists of names are separated by commas. NULL, like an empty list of ids, accepts everything. */
+struct sample_filter {
+	const char *comms;
+	const char *binaries; /* these two ask where the sample's instruction pointer is */
+	const char *symbols;
+	const char *time; /* see time_filter.h */
+	u32_vec pids;
+	u32_vec tids;
+};
+
+/* Zeroed, apart from the path, it gives the defaults. It must outlive the session. */
+struct session_options {
+	const char *path;
+	struct search_paths search;
+	struct sample_filter filter;
+	size_t max_depth; /* of stacks; 0 for no limit */
+	unsigned workers;
+	bool prefetches_symbols; /* the frames' names will be wanted, but only once all is read */
+};
+
+struct tally {
+	uint64_t samples;
+	uint64_t period;
+};
+
+static inline void tally_add(struct tally *sum, struct tally added)
+{
+	sum->samples += added.samples;
+	sum->period += added.period;
+}
+
+struct session;
+
+MUST_USE struct error *session_open(const struct session_options *options,
+				    struct session **session);
+void session_destroy(struct session *session);
+DEFINE_OWNED(session);
+
+struct source *session_source(struct session *session);
+unsigned session_workers(const struct session *session);
+/* The table in which that worker's frame numbers are to be looked up. */
+struct frame_table *session_frames(struct session *session, unsigned worker);
+
+/* Workers call it at the same time. Each gets its samples in order of time. */
+struct sample_consumer {
+	struct error *(*take)(void *context, unsigned worker, struct resolver *resolver,
+			      const struct sample *sample);
+	/* Called now and then, one worker at a time, so that what they made comes out in order. Or
+	 * NULL. */
+	struct error *(*commit)(void *context, unsigned worker);
+	void *context;
+};
+
+/* A session can be read once. */
+MUST_USE struct error *session_read(struct session *session,
+				    const struct sample_consumer *consumer);
+/* All the samples of an event in the filter's time, including those that its other parts refused.
+ */
+struct tally session_total(const struct session *session, const struct event *event);
+/* Call it last: it adds the binaries that were asked for names and had none. */
+MUST_USE struct error *session_close_ledger(struct session *session, const struct ledger **ledger);

@@ -1,0 +1,110 @@
+#include "pipeline/timeline.h"
+
+/* Enough to make taking a batch cheap, and little enough to share the work evenly. */
+#define BATCH_BYTES (256 * KIB)
+
+void timeline_init(struct timeline *timeline, struct source *source, struct binary_set *binaries,
+		   bool splits_groups)
+{
+	*timeline = (struct timeline){
+		.source = source,
+		.splits_groups = splits_groups,
+		.order.memory_limit = ORDER_DEFAULT_LIMIT,
+		.machine = { .binaries = binaries, .info = &source->info },
+	};
+}
+
+void timeline_deinit(struct timeline *timeline)
+{
+	record_list_deinit(&timeline->arrivals.records);
+	order_deinit(&timeline->order);
+	machine_deinit(&timeline->machine);
+	group_deltas_deinit(&timeline->deltas);
+	vec_deinit(&timeline->members);
+}
+
+static void clear_batch(struct timeline_batch *batch)
+{
+	vec_for_each(item, &batch->items)
+		thread_view_release(&item->thread);
+	batch->items.count = 0;
+	record_list_release(&batch->records);
+}
+
+void timeline_batch_deinit(struct timeline_batch *batch)
+{
+	clear_batch(batch);
+	vec_deinit(&batch->items);
+	vec_deinit(&batch->records);
+}
+
+static struct error *add_sample(struct timeline *timeline, const struct record *record,
+				struct member_delta member, struct timeline_batch *batch)
+{
+	struct timeline_item item = { .record = *record,
+				      .event = member.event,
+				      .period = member.period };
+	uint32_t pid;
+	uint32_t tid;
+
+	event_sample_task(record->event, record->bytes, &pid, &tid);
+	TRY(vec_reserve(&batch->items, 1));
+	TRY(machine_view(&timeline->machine, pid, tid, &item.thread));
+	batch->items.items[batch->items.count++] = item;
+	return NULL;
+}
+
+static bool reads_counters(const struct event *event)
+{
+	return event_has(event, PERF_SAMPLE_READ) && (event->attr.read_format & PERF_FORMAT_ID);
+}
+
+static struct error *add_record(struct timeline *timeline, const struct record *record,
+				struct timeline_batch *batch)
+{
+	struct source *source = timeline->source;
+	uint32_t type = record_type(record->bytes);
+
+	if (type != PERF_RECORD_SAMPLE || !record->event) {
+		TRY(ledger_read_record(&source->ledger, record));
+		TRY(machine_apply(&timeline->machine, record));
+		if (type == PERF_RECORD_FORK)
+			TRY(group_deltas_fork(&timeline->deltas, record));
+		return vec_push(&batch->items, (struct timeline_item){ .record = *record });
+	}
+	if (!timeline->splits_groups || !reads_counters(record->event))
+		return add_sample(timeline, record, (struct member_delta){ record->event, 0 },
+				  batch);
+
+	TRY(group_deltas_read(&timeline->deltas, &source->info.events, record, &source->ledger,
+			      &timeline->members));
+	vec_for_each(member, &timeline->members)
+		TRY(add_sample(timeline, record, *member, batch));
+	return NULL;
+}
+
+struct error *timeline_next(struct timeline *timeline, struct timeline_batch *batch)
+{
+	struct source *source = timeline->source;
+
+	clear_batch(batch);
+	for (size_t bytes = 0; bytes < BATCH_BYTES || !batch->items.count;) {
+		TRY(vec_reserve(&batch->records, 1));
+
+		const struct record *record = order_take(&timeline->order);
+
+		if (record) {
+			batch->records.items[batch->records.count++] = *record;
+			bytes += record_size(record->bytes);
+			TRY(add_record(timeline, record, batch));
+			continue;
+		}
+		/* A live source would wait for more, and hold up what we have. */
+		if (batch->items.count || timeline->arrivals.is_last)
+			break;
+		TRY(source->read(source, &timeline->arrivals));
+		TRY(order_add(&timeline->order, &timeline->arrivals));
+		source->ledger.counts[LOSS_LATE_RECORDS] = timeline->order.late_records;
+	}
+	return NULL;
+}

@@ -1,0 +1,45 @@
+/*
+ * The part of the stream that must run in order: it pulls records from a source, sorts them by
+ * time, counts the losses, applies changes to the processes, and pairs each sample with its thread
+ * as it is at that moment. What comes out can be worked on in parallel. Not safe for concurrent
+ * use.
+ */
+#pragma once
+
+#include "profile/machine.h"
+#include "stream/group_deltas.h"
+#include "stream/order.h"
+
+struct timeline_item {
+	struct record record;
+	/* The rest is for samples only. */
+	struct thread_view thread;
+	const struct event *event; /* NULL for any other record. In a group, the member's */
+	uint64_t period; /* of a group's member; otherwise 0 */
+};
+
+/* Zeroed, it is empty. */
+struct timeline_batch {
+	VEC(struct timeline_item) items;
+	record_list records; /* holds their references */
+};
+
+struct timeline {
+	struct source *source;
+	bool splits_groups;
+	struct source_batch arrivals;
+	struct order_queue order;
+	struct machine machine;
+	struct group_deltas deltas;
+	member_deltas members;
+};
+
+/* With `splits_groups`, a sample that reads a group becomes an item for each member. */
+void timeline_init(struct timeline *timeline, struct source *source, struct binary_set *binaries,
+		   bool splits_groups);
+void timeline_deinit(struct timeline *timeline);
+
+/* Releases what the batch held and fills it again. It is empty only at the end. */
+MUST_USE struct error *timeline_next(struct timeline *timeline, struct timeline_batch *batch);
+/* Must not run at the same time as timeline_next(). */
+void timeline_batch_deinit(struct timeline_batch *batch);

@@ -1,0 +1,104 @@
+#include "profile/frame.h"
+
+#include "profile/mapped_binary.h"
+
+_Static_assert(sizeof(struct frame) == sizeof(uint64_t) + sizeof(void *) + 2 * sizeof(uint32_t),
+	       "frames are interned by their bytes, so they must have no padding");
+
+void frame_table_deinit(struct frame_table *table)
+{
+	interner_deinit(&table->frames);
+}
+
+struct error *frame_table_add(struct frame_table *table, const struct frame *frame, uint32_t *id)
+{
+	return intern(&table->frames, frame, sizeof(*frame), id);
+}
+
+void frame_description_deinit(struct frame_description *description)
+{
+	vec_deinit(&description->locations);
+}
+
+/* Moves `*address` back into the call, unless it is a trampoline's start that the kernel planted.
+ */
+static struct error *find_caller(struct binary *binary, uint64_t *address,
+				 struct symbol_match *symbol)
+{
+	struct symbol_match exact;
+
+	TRY(binary_symbol_at(binary, --*address, symbol));
+	if (symbol->name && (!symbol->is_nameless || *address + 1 - symbol->start == symbol->size))
+		return NULL;
+	TRY(binary_symbol_at(binary, *address + 1, &exact));
+	if (exact.name && exact.start == *address + 1) {
+		*symbol = exact;
+		++*address;
+	}
+	return NULL;
+}
+
+struct error *frame_describe(const struct frame *frame, unsigned detail,
+			     struct frame_description *description)
+{
+	source_stack *locations = &description->locations;
+	uint64_t address = 0;
+
+	*description = (struct frame_description){ .locations = *locations };
+	locations->count = 0;
+	if (frame->level == LEVEL_TRUNCATED)
+		description->symbol.name = TRUNCATED_NAME;
+	if (frame->binary)
+		TRY(binary_address_of(frame->binary, frame->offset, &address));
+	if (address) {
+		uint64_t inside = address;
+
+		TRY(frame->is_return_address ?
+			    find_caller(frame->binary, &inside, &description->symbol) :
+			    binary_symbol_at(frame->binary, address, &description->symbol));
+		description->symbol_offset = address - description->symbol.start;
+		if (detail)
+			TRY(binary_source_at(frame->binary, inside, locations));
+	}
+	if (!locations->count)
+		return vec_push(locations, (struct source_location){ 0 });
+	if (!(detail & DETAIL_INLINES)) {
+		locations->count = 1;
+		locations->items[0].inlined_function = NULL;
+	}
+	return NULL;
+}
+
+const char *frame_binary_path(const struct frame *frame)
+{
+	if (frame->binary)
+		return frame->binary->identity.kind == BINARY_MODULE ? frame->binary->name :
+								       frame->binary->identity.path;
+	return frame->level == LEVEL_TRUNCATED ? TRUNCATED_NAME : UNKNOWN_NAME;
+}
+
+const char *frame_binary_name(const struct frame *frame)
+{
+	return frame->binary ? frame->binary->name : frame_binary_path(frame);
+}
+
+char frame_level_letter(const struct frame *frame)
+{
+	return ".kugH."[frame->level];
+}
+
+bool function_matches(const char *function, const char *names)
+{
+	if (!function)
+		return false;
+
+	/* A C++ name may have commas of its own, so the whole list is tried as one name first. */
+	return strcmp(function, names) == 0 || list_contains(names, slice_of(function)) ||
+	       list_contains(names, symbol_without_version(function));
+}
+
+bool frame_binary_matches(const struct frame *frame, const char *names)
+{
+	return list_contains(names, slice_of(frame_binary_name(frame))) ||
+	       list_contains(names, slice_of(frame_binary_path(frame)));
+}

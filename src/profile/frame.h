@@ -1,0 +1,76 @@
+/*
+ * A frame is a place in a binary, and no longer an address in a process, so the same code is the
+ * same frame in every process. A frame table numbers the distinct ones; nothing is named until it
+ * is about to be shown.
+ */
+#pragma once
+
+#include "base/intern.h"
+#include "symbols/binary.h"
+
+enum frame_level {
+	LEVEL_USER,
+	LEVEL_KERNEL,
+	LEVEL_GUEST_USER,
+	LEVEL_GUEST_KERNEL,
+	LEVEL_HYPERVISOR,
+	LEVEL_TRUNCATED, /* not code, but the mark of a stack that was cut short */
+};
+
+struct frame {
+	uint64_t offset; /* in the binary; the address if there is none */
+	struct binary *binary;
+	uint32_t level;
+	uint32_t is_return_address; /* so the call that it stands for lies just before it */
+};
+
+/* A zeroed table is empty. */
+struct frame_table {
+	struct interner frames;
+};
+
+void frame_table_deinit(struct frame_table *table);
+
+MUST_USE struct error *frame_table_add(struct frame_table *table, const struct frame *frame,
+				       uint32_t *id);
+
+static inline size_t frame_table_count(const struct frame_table *table)
+{
+	return interner_count(&table->frames);
+}
+
+static inline const struct frame *frame_table_get(const struct frame_table *table, uint32_t id)
+{
+	return interner_data(&table->frames, id);
+}
+
+#define UNKNOWN_NAME "[unknown]"
+
+/* Strings live as long as the frame's binary. A zeroed one is empty, and it can be used again. */
+struct frame_description {
+	struct symbol_match symbol;
+	uint64_t symbol_offset;
+	/* The inlined calls, innermost first, and last the function itself; so there is at least
+	 * one. */
+	source_stack locations;
+};
+
+enum frame_detail {
+	DETAIL_SYMBOL = 0,
+	DETAIL_LINES = 1 << 0,
+	DETAIL_INLINES = 1 << 1,
+};
+
+/* With lines but no inlines, the one location has the innermost line. */
+MUST_USE struct error *frame_describe(const struct frame *frame, unsigned detail,
+				      struct frame_description *description);
+void frame_description_deinit(struct frame_description *description);
+
+/* The binary's full path and its short name, or what stands for them. */
+const char *frame_binary_path(const struct frame *frame);
+const char *frame_binary_name(const struct frame *frame);
+/* As in perf's "[k]" and "[.]". */
+char frame_level_letter(const struct frame *frame);
+/* Whether a function, which may be NULL, or a binary is in a comma-separated list of the user's. */
+bool function_matches(const char *function, const char *names);
+bool frame_binary_matches(const struct frame *frame, const char *names);

@@ -1,0 +1,174 @@
+#include "profile/machine.h"
+
+#include "profile/mapped_binary.h"
+
+#include <stdio.h>
+
+struct thread {
+	uint32_t tid;
+	const char *comm;
+	struct thread *leader; /* the main thread, which stands for the process; may be itself */
+	struct address_space *space; /* of a leader */
+};
+
+void machine_deinit(struct machine *machine)
+{
+	vec_for_each(thread, &machine->all_threads)
+		address_space_release((*thread)->space);
+	address_space_release(machine->kernel);
+	vec_deinit(&machine->all_threads);
+	map_deinit(&machine->threads);
+	interner_deinit(&machine->names);
+	arena_deinit(&machine->storage);
+}
+
+static struct error *find_or_add(struct machine *machine, uint32_t tid, struct thread **thread)
+{
+	char name[16];
+
+	*thread = map_get_pointer(&machine->threads, tid);
+	if (*thread)
+		return NULL;
+	TRY_ALLOC(*thread = arena_alloc(&machine->storage, sizeof(**thread)));
+	**thread = (struct thread){ .tid = tid, .leader = *thread };
+	snprintf(name, sizeof(name), ":%d", (int)tid);
+	TRY(intern_string(&machine->names, tid ? name : "swapper", &(*thread)->comm));
+	TRY(vec_push(&machine->all_threads, *thread));
+	return map_put_pointer(&machine->threads, tid, *thread);
+}
+
+static struct error *find_thread(struct machine *machine, uint32_t pid, uint32_t tid,
+				 struct thread **thread)
+{
+	TRY(find_or_add(machine, tid, thread));
+	if ((*thread)->leader->tid != pid && pid != NO_ID)
+		TRY(find_or_add(machine, pid, &(*thread)->leader));
+	return NULL;
+}
+
+static void replace_space(struct thread *leader, struct address_space *space)
+{
+	address_space_retain(space);
+	address_space_release(leader->space);
+	leader->space = space;
+}
+
+static struct error *apply_comm(struct machine *machine, const struct comm_record *comm)
+{
+	struct thread *thread;
+
+	TRY(find_thread(machine, comm->pid, comm->tid, &thread));
+	if (comm->is_exec)
+		replace_space(thread->leader, NULL);
+	return intern_string(&machine->names, comm->name, &thread->comm);
+}
+
+static struct error *apply_fork(struct machine *machine, const struct task_record *task)
+{
+	struct thread *parent;
+	struct thread *child;
+
+	TRY(find_thread(machine, task->parent_pid, task->parent_tid, &parent));
+	TRY(find_thread(machine, task->pid, task->tid, &child));
+	if (parent->comm[0] != ':') /* it has a real name */
+		child->comm = parent->comm;
+	if (task->pid == task->tid && task->pid != task->parent_pid)
+		replace_space(child, task->from_snapshot ? NULL : parent->leader->space);
+	return NULL;
+}
+
+static struct error *map_into(struct machine *machine, struct address_space **space,
+			      struct mmap_record mmap, uint64_t start, uint64_t end)
+{
+	struct mapping mapping;
+
+	if (!mmap.build_id.size)
+		mmap.build_id = recording_info_build_id(machine->info, mmap_listed_path(&mmap));
+	TRY(mmap_resolve(machine->binaries, &mmap, &mapping));
+	return address_space_map(space, start, end, mapping, ++machine->last_version);
+}
+
+/*
+ * The kernel is laid under everything, since it also runs code outside its image: trampolines and
+ * BPF programs, which kallsyms names too.
+ */
+static struct error *map_kernel(struct machine *machine, const struct mmap_record *mmap)
+{
+	const struct mmap_record unannounced = { .in_kernel = true,
+						 .executable = true,
+						 .path = KERNEL_MAP_NAME };
+
+	return map_into(machine, &machine->kernel, mmap ? *mmap : unannounced, 0, UINT64_MAX);
+}
+
+static struct error *apply_mmap(struct machine *machine, const struct mmap_record *mmap)
+{
+	uint64_t end = saturating_add(mmap->start, mmap->size);
+	struct thread *thread;
+
+	if (!mmap->in_kernel) {
+		TRY(find_thread(machine, mmap->pid, mmap->tid, &thread));
+		return map_into(machine, &thread->leader->space, *mmap, mmap->start, end);
+	}
+
+	bool is_image = strcmp(mmap_listed_path(mmap), KERNEL_MAP_NAME) == 0;
+
+	if (!machine->kernel)
+		TRY(map_kernel(machine, is_image ? mmap : NULL));
+	if (is_image && !starts_with(mmap->path, KERNEL_MAP_NAME))
+		return NULL; /* a further piece of the kernel, which is covered already */
+	return map_into(machine, &machine->kernel, *mmap, mmap->start, end);
+}
+
+static bool is_of_guest(const struct record *record)
+{
+	unsigned mode = misc_cpu_mode(record_misc(record->bytes));
+
+	return mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER;
+}
+
+struct error *machine_apply(struct machine *machine, const struct record *record)
+{
+	struct mmap_record mmap;
+	struct comm_record comm;
+	struct task_record task;
+
+	switch (record_type(record->bytes)) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		if (!mmap_decode(record->bytes, &mmap))
+			return record_damaged(record);
+		return is_of_guest(record) ? NULL : apply_mmap(machine, &mmap);
+	case PERF_RECORD_COMM:
+		return comm_decode(record->bytes, &comm) ? apply_comm(machine, &comm) :
+							   record_damaged(record);
+	case PERF_RECORD_FORK:
+		return task_decode(record->bytes, &task) ? apply_fork(machine, &task) :
+							   record_damaged(record);
+	default:
+		return NULL;
+	}
+}
+
+struct error *machine_view(struct machine *machine, uint32_t pid, uint32_t tid,
+			   struct thread_view *view)
+{
+	struct thread *thread;
+
+	TRY(find_thread(machine, pid, tid, &thread));
+	if (!machine->kernel)
+		TRY(map_kernel(machine, NULL));
+	*view = (struct thread_view){
+		.comm = thread->comm,
+		.process_comm = thread->leader->comm,
+		.user = address_space_retain(thread->leader->space),
+		.kernel = address_space_retain(machine->kernel),
+	};
+	return NULL;
+}
+
+void thread_view_release(struct thread_view *view)
+{
+	address_space_release(view->user);
+	address_space_release(view->kernel);
+}

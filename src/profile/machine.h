@@ -1,0 +1,38 @@
+/* The threads and processes of a recording, as the records seen so far describe them. */
+#pragma once
+
+#include "profile/address_space.h"
+#include "stream/record.h"
+#include "stream/recording_info.h"
+#include "symbols/binary_set.h"
+
+/* Zero it and set the first two members. */
+struct machine {
+	struct binary_set *binaries;
+	const struct recording_info *info;
+
+	struct map threads; /* by tid. They stay after their exit, which samples can follow */
+	VEC(struct thread *) all_threads;
+	struct address_space *kernel;
+	uint32_t last_version;
+	struct interner names;
+	struct arena storage;
+};
+
+void machine_deinit(struct machine *machine);
+
+/* Applies a record that changes a thread or a mapping, and ignores any other. */
+MUST_USE struct error *machine_apply(struct machine *machine, const struct record *record);
+
+/* A thread at one moment. Equal names are equal pointers, which live as long as the machine. */
+struct thread_view {
+	const char *comm;
+	const char *process_comm;
+	struct address_space *user;
+	struct address_space *kernel;
+};
+
+MUST_USE struct error *machine_view(struct machine *machine, uint32_t pid, uint32_t tid,
+				    struct thread_view *view);
+/* Like the machine's own functions, it must not run at the same time as any of them. */
+void thread_view_release(struct thread_view *view);

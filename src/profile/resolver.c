@@ -1,0 +1,253 @@
+#include "profile/resolver.h"
+
+#include "profile/mapped_binary.h"
+
+#define CACHE_BITS 16
+#define TAG_LEVEL_SHIFT 1
+#define TAG_VERSION_SHIFT 4
+
+/* Remembers the frame of an address, which saves a search and a hash for nearly every one. */
+struct cached_frame {
+	uint64_t address;
+	uint32_t tag; /* the address space's version, the level, and whether it is a return address
+		       */
+	uint32_t frame_plus_one;
+};
+
+struct error *resolver_init(struct resolver *resolver, const struct arch *arch)
+{
+	*resolver = (struct resolver){ 0 };
+	unwinder_init(&resolver->unwinder, arch);
+	TRY_ALLOC(resolver->cache = calloc(BIT(CACHE_BITS), sizeof(*resolver->cache)));
+	return NULL;
+}
+
+void resolver_deinit(struct resolver *resolver)
+{
+	frame_table_deinit(&resolver->frames);
+	unwinder_deinit(&resolver->unwinder);
+	free(resolver->cache);
+	vec_deinit(&resolver->addresses);
+	vec_deinit(&resolver->chain);
+	vec_deinit(&resolver->stack);
+}
+
+/* Where the addresses after one marker of a chain are to be looked up. */
+struct context {
+	const struct address_space *space;
+	enum frame_level level;
+	uint32_t tag;
+};
+
+static struct context context_at(const struct thread_view *thread, enum frame_level level)
+{
+	const struct address_space *space = level == LEVEL_USER	  ? thread->user :
+					    level == LEVEL_KERNEL ? thread->kernel :
+								    NULL;
+
+	return (struct context){ space, level,
+				 address_space_version(space) << TAG_VERSION_SHIFT |
+					 level << TAG_LEVEL_SHIFT };
+}
+
+static enum frame_level level_of_sample(const struct sample_fields *fields)
+{
+	switch (misc_cpu_mode(fields->misc)) {
+	case PERF_RECORD_MISC_KERNEL:
+		return LEVEL_KERNEL;
+	case PERF_RECORD_MISC_GUEST_KERNEL:
+		return LEVEL_GUEST_KERNEL;
+	case PERF_RECORD_MISC_GUEST_USER:
+		return LEVEL_GUEST_USER;
+	case PERF_RECORD_MISC_HYPERVISOR:
+		return LEVEL_HYPERVISOR;
+	default:
+		return LEVEL_USER;
+	}
+}
+
+static enum frame_level level_of_marker(uint64_t marker)
+{
+	switch (marker) {
+	case (uint64_t)PERF_CONTEXT_KERNEL:
+		return LEVEL_KERNEL;
+	case (uint64_t)PERF_CONTEXT_GUEST:
+	case (uint64_t)PERF_CONTEXT_GUEST_KERNEL:
+		return LEVEL_GUEST_KERNEL;
+	case (uint64_t)PERF_CONTEXT_GUEST_USER:
+		return LEVEL_GUEST_USER;
+	case (uint64_t)PERF_CONTEXT_HV:
+		return LEVEL_HYPERVISOR;
+	default:
+		return LEVEL_USER;
+	}
+}
+
+static struct error *add_frame(struct resolver *resolver, const struct context *context,
+			       uint64_t address, bool is_return_address, uint32_t *id)
+{
+	struct mapping mapping = address_space_find(context->space, address).mapping;
+	struct frame frame = { address + mapping.bias, mapping.binary, context->level,
+			       is_return_address };
+
+	if (address == TRUNCATED_ADDRESS)
+		frame = (struct frame){ .level = LEVEL_TRUNCATED };
+	return frame_table_add(&resolver->frames, &frame, id);
+}
+
+static inline struct error *find_frame(struct resolver *resolver, const struct context *context,
+				       uint64_t address, bool is_return_address, uint32_t *id)
+{
+	uint32_t tag = context->tag | is_return_address;
+	struct cached_frame *cached =
+		&resolver->cache[hash_u64(address + tag) >> (64 - CACHE_BITS)];
+
+	if (__builtin_expect(cached->address != address || cached->tag != tag ||
+				     !cached->frame_plus_one,
+			     0)) {
+		TRY(add_frame(resolver, context, address, is_return_address, id));
+		*cached = (struct cached_frame){ address, tag, *id + 1 };
+	}
+	*id = cached->frame_plus_one - 1;
+	return NULL;
+}
+
+struct error *resolver_frame_at(struct resolver *resolver, const struct sample *sample,
+				uint64_t address, uint32_t *frame)
+{
+	struct context context =
+		context_at(sample->thread, address >> 63 ? LEVEL_KERNEL : LEVEL_USER);
+
+	return find_frame(resolver, &context, address, false, frame);
+}
+
+static bool find_code(const void *space, uint64_t address, struct code_region *region)
+{
+	struct mapped_range range = address_space_find(space, address);
+
+	*region = (struct code_region){ range.start, range.end, range.mapping.bias,
+					range.mapping.binary };
+	return range.mapping.binary && range.mapping.executable;
+}
+
+/* The number of entries before the user's part. */
+static size_t kernel_part(struct call_chain chain)
+{
+	size_t count = 0;
+
+	while (count < chain.count && chain.entries[count] != (uint64_t)PERF_CONTEXT_USER)
+		count++;
+	return count;
+}
+
+/* Gives the sample a chain of our own: its first `kept` entries, then these user addresses. */
+static struct error *extend_chain(struct resolver *resolver, size_t kept, const u64_vec *user,
+				  struct sample *sample)
+{
+	u64_vec *chain = &resolver->chain;
+
+	chain->count = 0;
+	TRY(vec_append(chain, sample->fields.chain.entries, kept));
+	if ((user->count || sample->is_truncated) && kept <= kernel_part(sample->fields.chain))
+		TRY(vec_push(chain, (uint64_t)PERF_CONTEXT_USER));
+	TRY(vec_append(chain, user->items, user->count));
+	if (sample->is_truncated)
+		TRY(vec_push(chain, TRUNCATED_ADDRESS));
+	sample->fields.chain = (struct call_chain){ chain->items, chain->count };
+	return NULL;
+}
+
+static struct error *chain_from_raw_stack(struct resolver *resolver, struct sample *sample)
+{
+	struct code_map code = { .find = find_code, .space = sample->thread->user };
+	enum unwind_outcome outcome;
+
+	TRY(unwind(&resolver->unwinder, &sample->fields, &code, &resolver->addresses, &outcome));
+	sample->ran_out_of_stack = outcome == UNWIND_OUT_OF_STACK;
+	sample->is_truncated = sample->ran_out_of_stack || outcome == UNWIND_STUCK;
+	return extend_chain(resolver, kernel_part(sample->fields.chain), &resolver->addresses,
+			    sample);
+}
+
+/* In call-stack mode, the branch records are the calls that have not returned yet. */
+static struct error *chain_from_branches(struct resolver *resolver, struct sample *sample)
+{
+	const struct branch_stack *calls = &sample->fields.branches;
+	struct call_chain chain = sample->fields.chain;
+	size_t kept = kernel_part(chain);
+	u64_vec *user = &resolver->addresses;
+
+	user->count = 0;
+	TRY(vec_push(user, kept + 1 < chain.count ? chain.entries[kept + 1] : branch_to(calls, 0)));
+	for (size_t i = 0; i < calls->count; i++)
+		TRY(vec_push(user, branch_from(calls, i)));
+	return extend_chain(resolver, kept, user, sample);
+}
+
+/* The kernel stops at its limit without a word, so a chain of just that length counts as cut. */
+static bool is_at_kernel_limit(const struct perf_event_attr *attr, struct call_chain chain)
+{
+	size_t limit = attr->sample_max_stack ?: DEFAULT_KERNEL_CHAIN_LIMIT;
+	size_t addresses = 0;
+
+	if (chain.count < limit)
+		return false;
+	for (size_t i = 0; i < chain.count; i++)
+		addresses += !chain_entry_is_marker(chain.entries[i]);
+	return addresses == limit;
+}
+
+/* `*is_exact` if the user addresses lie within their calls, and are not return addresses. */
+static struct error *complete_chain(struct resolver *resolver, struct sample *sample,
+				    bool *is_exact)
+{
+	const struct perf_event_attr *attr = &sample->event->attr;
+	struct call_chain chain = sample->fields.chain;
+
+	*is_exact = true;
+	if (event_has(sample->event, PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER))
+		return chain_from_raw_stack(resolver, sample);
+	if (sample->fields.branches.count &&
+	    (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+		return chain_from_branches(resolver, sample);
+
+	/* User frames that the kernel was told to leave out were put there by an unwinder. */
+	*is_exact = attr->exclude_callchain_user;
+	sample->is_truncated = chain_is_marked_truncated(chain);
+	if (sample->is_truncated || *is_exact || !is_at_kernel_limit(attr, chain))
+		return NULL;
+	sample->is_truncated = true;
+	return extend_chain(resolver, chain.count, &(u64_vec){ 0 }, sample);
+}
+
+struct error *resolver_resolve(struct resolver *resolver, size_t max_depth, struct sample *sample)
+{
+	struct context context = context_at(sample->thread, level_of_sample(&sample->fields));
+	bool is_return_address = false;
+	bool is_exact;
+	size_t depth = 0;
+
+	sample->is_truncated = sample->ran_out_of_stack = false;
+	TRY(find_frame(resolver, &context, sample->fields.ip, false, &sample->frame));
+	TRY(complete_chain(resolver, sample, &is_exact));
+
+	struct call_chain chain = sample->fields.chain;
+
+	TRY(vec_reserve(&resolver->stack, chain.count));
+	for (size_t i = 0; i < chain.count && depth < max_depth; i++) {
+		uint64_t entry = chain.entries[i];
+
+		if (chain_entry_is_marker(entry)) {
+			context = context_at(sample->thread, level_of_marker(entry));
+			is_return_address = false;
+			continue;
+		}
+		TRY(find_frame(resolver, &context, entry, is_return_address,
+			       &resolver->stack.items[depth++]));
+		/* Not in the kernel, whose chains also hold interrupted addresses, with no mark. */
+		is_return_address = !is_exact && context.level == LEVEL_USER;
+	}
+	sample->stack = resolver->stack.items;
+	sample->depth = depth;
+	return NULL;
+}

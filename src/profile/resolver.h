@@ -1,0 +1,50 @@
+/*
+ * Gives a sample its stack, as frame numbers. Whether that comes from a call chain, from a raw
+ * stack or from branch records, nothing downstream need know. A resolver belongs to one thread, and
+ * so do its numbers.
+ */
+#pragma once
+
+#include "abi/sample.h"
+#include "profile/frame.h"
+#include "profile/machine.h"
+#include "unwind/unwinder.h"
+
+struct sample {
+	const struct event *event;
+	struct sample_fields fields;
+	const struct thread_view *thread;
+
+	/* The resolver's, valid until its next sample. It also puts the whole chain in `fields`. */
+	uint32_t frame; /* of the instruction pointer */
+	const uint32_t *stack; /* innermost first; a truncated one ends with the mark */
+	size_t depth;
+	bool is_truncated;
+	bool ran_out_of_stack; /* it was unwound here, and the copy was too short */
+};
+
+struct resolver {
+	struct frame_table frames;
+	struct unwinder unwinder;
+	struct cached_frame *cache;
+	u64_vec addresses;
+	u64_vec chain;
+	u32_vec stack;
+};
+
+/* `arch` is the recording's, and may be NULL. */
+MUST_USE struct error *resolver_init(struct resolver *resolver, const struct arch *arch);
+void resolver_deinit(struct resolver *resolver);
+
+/* Keeps the innermost `max_depth` frames. */
+MUST_USE struct error *resolver_resolve(struct resolver *resolver, size_t max_depth,
+					struct sample *sample);
+/* The frame of any other address in the sample's process. */
+MUST_USE struct error *resolver_frame_at(struct resolver *resolver, const struct sample *sample,
+					 uint64_t address, uint32_t *frame);
+
+static inline bool event_has_stacks(const struct event *event)
+{
+	return event_has(event, PERF_SAMPLE_CALLCHAIN) ||
+	       event_has(event, PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+}

@@ -1,0 +1,155 @@
+#include "stream/ledger.h"
+
+#include "abi/sideband.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static const struct loss_description descriptions[LOSS_KINDS] = {
+	[LOSS_RECORDS] = { "lost_records", "record lost", "records lost",
+			   "a ring was full; record with larger rings (-m) or fewer samples (-F, "
+			   "-c)" },
+	[LOSS_SAMPLES] = { "lost_samples", "sample lost", "samples lost",
+			   "the hardware dropped them; record fewer samples (-F, -c) or fewer "
+			   "precise events" },
+	[LOSS_THROTTLED] = { "throttled", "time throttled", "times throttled",
+			     "the kernel paused sampling; record fewer samples (-F, -c) or raise "
+			     "kernel.perf_event_max_sample_rate" },
+	[LOSS_LATE_RECORDS] = { "late_records", "record came late", "records came late",
+				"they were used out of time order, so a few samples may have the "
+				"wrong names" },
+	[LOSS_TRUNCATED_STACKS] = { "truncated_stacks", "stack truncated", "stacks truncated",
+				    "their roots lie beyond the recorded stack (64 KB at most) or "
+				    "behind code without "
+				    "unwind tables; they hang under [truncated]" },
+	[LOSS_BACKWARD_COUNTERS] = { "backward_counters", "counter value ran backwards",
+				     "counter values ran backwards",
+				     "they were older than one already seen, and add nothing" },
+	[LOSS_UNFINISHED_RECORDING] = { "unfinished_recordings", "recording is unfinished",
+					"recordings are unfinished",
+					"its recorder was killed or is still running; all that it "
+					"wrote has been read" },
+	[LOSS_CUT_RECORDING] = { "cut_recordings", "recording is cut off", "recordings are cut off",
+				 "all before the cut has been read; if this is a copy, copy it "
+				 "again" },
+	[LOSS_UNKNOWN_RECORDS] = { "unknown_records", "unknown record skipped",
+				   "unknown records skipped",
+				   "they come from a newer or another recorder" },
+	[LOSS_UNKNOWN_SECTIONS] = { "unknown_sections", "unknown section skipped",
+				    "unknown sections skipped",
+				    "they come from a newer or another recorder" },
+	[LOSS_DAMAGED_SECTIONS] = { "damaged_sections", "damaged section skipped",
+				    "damaged sections skipped",
+				    "the samples are not affected, but names may be missing" },
+	[LOSS_UNOWNED_SAMPLES] = { "unowned_samples", "sample of an unknown event skipped",
+				   "samples of unknown events skipped",
+				   "the recording does not describe their events" },
+	[LOSS_MISSING_BINARIES] = { "missing_binaries", "binary missing", "binaries missing",
+				    "their code has no names; put the files back, or report where "
+				    "the recording was made" },
+	[LOSS_CHANGED_BINARIES] = { "changed_binaries", "binary changed", "binaries changed",
+				    "the files there now are other builds, and were not used" },
+	[LOSS_MISSING_JIT_MAPS] = { "missing_jit_maps", "JIT map missing", "JIT maps missing",
+				    "generated code has no names; have the runtime write a map, as "
+				    "'node --perf-basic-prof' does" },
+	[LOSS_HIDDEN_KERNEL] = { "hidden_kernels", "kernel symbol table hidden",
+				 "kernel symbol tables hidden",
+				 "this user sees no addresses; run as root, or set "
+				 "kernel.kptr_restrict to 0 and "
+				 "kernel.perf_event_paranoid to 1" },
+};
+
+const struct loss_description *loss_describe(enum loss loss)
+{
+	return &descriptions[loss];
+}
+
+const char *loss_noun(enum loss loss, uint64_t count)
+{
+	return count == 1 ? descriptions[loss].one : descriptions[loss].many;
+}
+
+void ledger_deinit(struct ledger *ledger)
+{
+	vec_for_each(detail, &ledger->details)
+		free(detail->text);
+	vec_deinit(&ledger->details);
+}
+
+struct error *ledger_add_detail(struct ledger *ledger, enum loss loss, const char *format, ...)
+{
+	struct ledger_detail detail = { .loss = loss };
+	va_list args;
+
+	ledger->counts[loss]++;
+	TRY(vec_reserve(&ledger->details, 1));
+	va_start(args, format);
+	int length = vasprintf(&detail.text, format, args);
+	va_end(args);
+	if (length < 0)
+		return error_no_memory();
+	ledger->details.items[ledger->details.count++] = detail;
+	return NULL;
+}
+
+static struct error *read_lost(struct ledger *ledger, const struct record *record)
+{
+	uint64_t *sum = &ledger->counts[LOSS_SAMPLES];
+	uint64_t count;
+
+	if (!lost_decode(record->bytes, &count))
+		return record_damaged(record);
+	if (record_misc(record->bytes) & LOST_SAMPLES_MISC_FILTERED)
+		return NULL;
+	/*
+	 * A LOST record needs a later record to carry it, so it misses the losses at the very end.
+	 * Recorders therefore close with each event's own total, as a LOST_SAMPLES without a time.
+	 */
+	if (record_type(record->bytes) == PERF_RECORD_LOST)
+		sum = &ledger->lost_as_announced;
+	else if (!record->time && record->event &&
+		 (record->event->attr.read_format & PERF_FORMAT_LOST))
+		sum = &ledger->lost_in_total;
+	*sum = saturating_add(*sum, count);
+	ledger->counts[LOSS_RECORDS] = MAX(ledger->lost_as_announced, ledger->lost_in_total);
+	return NULL;
+}
+
+struct error *ledger_read_record(struct ledger *ledger, const struct record *record)
+{
+	uint32_t type = record_type(record->bytes);
+
+	if (type == PERF_RECORD_LOST || type == PERF_RECORD_LOST_SAMPLES)
+		return read_lost(ledger, record);
+	if (type == PERF_RECORD_THROTTLE)
+		ledger->counts[LOSS_THROTTLED]++;
+	else if (type == PERF_RECORD_SAMPLE && !record->event)
+		ledger->counts[LOSS_UNOWNED_SAMPLES]++;
+	else if (!record_type_name(type))
+		ledger->counts[LOSS_UNKNOWN_RECORDS]++;
+	return NULL;
+}
+
+struct error *ledger_read_binaries(struct ledger *ledger, struct binary_set *binaries)
+{
+	struct binary *binary;
+
+	for (uint32_t id = 0; (binary = binary_set_at(binaries, id)); id++) {
+		const struct binary_identity *identity = &binary->identity;
+		enum binary_problem problem = binary_problem(binary);
+		enum loss loss = LOSS_MISSING_BINARIES;
+
+		if (problem == BINARY_HIDDEN)
+			ledger->counts[LOSS_HIDDEN_KERNEL] = 1;
+		if (problem == BINARY_FINE || problem == BINARY_HIDDEN)
+			continue;
+		if (problem == BINARY_CHANGED)
+			loss = LOSS_CHANGED_BINARIES;
+		else if (identity->kind == BINARY_JIT)
+			loss = LOSS_MISSING_JIT_MAPS;
+		TRY(ledger_add_detail(ledger, loss, "%s%s%s", identity->path,
+				      identity->build_id.size ? " with build id " : "",
+				      build_id_format(&identity->build_id).hex));
+	}
+	return NULL;
+}

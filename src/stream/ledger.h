@@ -1,0 +1,61 @@
+/*
+ * The ledger of losses: everything that makes a result less than the whole truth is counted here,
+ * and every command shows it. A zeroed ledger is clean.
+ */
+#pragma once
+
+#include "stream/record.h"
+#include "symbols/binary_set.h"
+
+enum loss {
+	LOSS_RECORDS, /* the kernel found a ring full */
+	LOSS_SAMPLES, /* the hardware dropped them */
+	LOSS_THROTTLED,
+	LOSS_LATE_RECORDS,
+	LOSS_TRUNCATED_STACKS,
+	LOSS_BACKWARD_COUNTERS,
+	LOSS_UNFINISHED_RECORDING,
+	LOSS_CUT_RECORDING,
+	LOSS_UNKNOWN_RECORDS,
+	LOSS_UNKNOWN_SECTIONS,
+	LOSS_DAMAGED_SECTIONS,
+	LOSS_UNOWNED_SAMPLES,
+	LOSS_MISSING_BINARIES,
+	LOSS_CHANGED_BINARIES,
+	LOSS_MISSING_JIT_MAPS,
+	LOSS_HIDDEN_KERNEL,
+	LOSS_KINDS,
+};
+
+struct loss_description {
+	const char *key; /* in machine-readable output */
+	const char *one; /* follows the count */
+	const char *many;
+	const char *cure;
+};
+
+struct ledger_detail {
+	enum loss loss;
+	char *text;
+};
+
+struct ledger {
+	uint64_t counts[LOSS_KINDS];
+	VEC(struct ledger_detail) details; /* which binary, at what offset */
+	uint64_t lost_as_announced; /* by LOST records */
+	uint64_t lost_in_total; /* by the events' own counts */
+};
+
+const struct loss_description *loss_describe(enum loss loss);
+/* What follows the count: "stack truncated" or "stacks truncated". */
+const char *loss_noun(enum loss loss, uint64_t count);
+
+void ledger_deinit(struct ledger *ledger);
+
+/* Counts one loss, and keeps a few words about it. */
+MUST_USE PRINTF_LIKE(3) struct error *ledger_add_detail(struct ledger *ledger, enum loss loss,
+							const char *format, ...);
+/* Counts what the record says was lost, if anything. */
+MUST_USE struct error *ledger_read_record(struct ledger *ledger, const struct record *record);
+/* Counts the binaries that were needed and could not be had. */
+MUST_USE struct error *ledger_read_binaries(struct ledger *ledger, struct binary_set *binaries);

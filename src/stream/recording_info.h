@@ -1,0 +1,40 @@
+/* What a recording says about itself, apart from its records. Zeroed, it says nothing. */
+#pragma once
+
+#include "abi/build_id.h"
+#include "abi/event_table.h"
+#include "base/intern.h"
+
+struct listed_binary {
+	const char *path;
+	struct build_id build_id;
+	bool in_kernel;
+};
+
+/* Strings are NULL and numbers 0 where the recording does not give them. */
+struct recording_info {
+	struct event_table events;
+	const char *hostname;
+	const char *os_release;
+	const char *recorder_version;
+	const char *arch; /* as uname() gives it */
+	const char *cpu_description;
+	const char *cpu_id;
+	uint32_t cpus_available;
+	uint32_t cpus_online;
+	uint64_t memory_kib;
+	VEC(const char *) command_line;
+	uint64_t first_sample_time;
+	uint64_t last_sample_time;
+
+	VEC(struct listed_binary) binaries;
+	struct map binary_by_path; /* number of a path in `strings` -> 1 + index in `binaries` */
+	struct interner strings; /* holds all of the above */
+};
+
+void recording_info_deinit(struct recording_info *info);
+
+MUST_USE struct error *recording_info_add_binary(struct recording_info *info,
+						 struct listed_binary binary);
+/* The id that is listed for a path; none if there is none, or more than one. */
+struct build_id recording_info_build_id(const struct recording_info *info, const char *path);

@@ -1,0 +1,40 @@
+/*
+ * Where records come from: a file, a pipe or the kernel's rings. Everything downstream pulls from
+ * this one interface, so each analysis works on stored and on live records alike.
+ */
+#pragma once
+
+#include "stream/ledger.h"
+#include "stream/recording_info.h"
+
+struct source_batch {
+	record_list records; /* in order of arrival, which across CPUs is not that of time */
+	uint64_t horizon; /* a promise that no record still to come is older than this */
+	bool is_last;
+};
+
+static inline void source_batch_deinit(struct source_batch *batch)
+{
+	record_list_deinit(&batch->records);
+}
+
+struct source {
+	/* Appends to `batch->records`, which the caller releases even on failure. May wait. */
+	struct error *(*read)(struct source *source, struct source_batch *batch);
+	void (*destroy)(struct source *source);
+	struct recording_info info;
+	struct ledger ledger; /* the stages downstream add to it too */
+};
+
+static inline void source_destroy(struct source *source)
+{
+	if (!source)
+		return;
+
+	struct recording_info info = source->info;
+
+	ledger_deinit(&source->ledger);
+	source->destroy(source);
+	recording_info_deinit(&info); /* last: a source's threads use the events until they stop */
+}
+DEFINE_OWNED(source);

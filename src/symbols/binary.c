@@ -1,0 +1,267 @@
+#include "symbols/binary.h"
+
+#include "base/file.h"
+#include "symbols/binary_contents.h"
+
+#include <inttypes.h>
+
+struct binary_state {
+	struct binary binary;
+	const struct search_paths *search;
+	struct binary *kernel;
+
+	pthread_mutex_t lock; /* over all that follows */
+	bool is_loaded;
+	struct binary_contents contents;
+	struct interner strings;
+};
+
+static struct binary_state *state_of(struct binary *binary)
+{
+	return CONTAINER_OF(binary, struct binary_state, binary);
+}
+
+static struct error *keep_text(struct binary_state *state, struct buffer *text, const char **kept)
+{
+	const char *string = buffer_text(text);
+
+	TRY(buffer_check(text));
+	return intern_string(&state->strings, string, kept);
+}
+
+static void short_name(const struct binary_identity *identity, struct buffer *out)
+{
+	struct slice name = slice_of(path_base_name(identity->path));
+
+	if (identity->kind == BINARY_MODULE)
+		module_display_name(identity->path, out);
+	else if (identity->kind == BINARY_JIT && slice_eat(&name, "perf-") &&
+		 slice_eat_suffix(&name, ".map"))
+		buffer_printf(out, "[JIT] tid %.*s", SLICE_ARGS(name));
+	else
+		buffer_puts(out, path_base_name(identity->path));
+}
+
+struct error *binary_create(const struct binary_identity *identity,
+			    const struct search_paths *search, struct binary *kernel,
+			    struct binary **binary)
+{
+	AUTO(buffer_deinit) struct buffer name = { 0 };
+	struct binary_state *state = malloc(sizeof(*state));
+
+	TRY_ALLOC(state);
+	*state = (struct binary_state){
+		.binary.identity = *identity,
+		.search = search,
+		.kernel = kernel,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+	};
+
+	OWNED(binary) *created = &state->binary;
+
+	TRY(intern_string(&state->strings, identity->path, &created->identity.path));
+	if (identity->load_symbol)
+		TRY(intern_string(&state->strings, identity->load_symbol,
+				  &created->identity.load_symbol));
+	short_name(identity, &name);
+	TRY(keep_text(state, &name, &created->name));
+	*binary = TAKE(created);
+	return NULL;
+}
+
+void binary_destroy(struct binary *binary)
+{
+	if (!binary)
+		return;
+
+	struct binary_state *state = state_of(binary);
+
+	binary_contents_deinit(&state->contents);
+	interner_deinit(&state->strings);
+	pthread_mutex_destroy(&state->lock);
+	free(state);
+}
+
+static struct error *load(struct binary_state *state)
+{
+	if (state->is_loaded)
+		return NULL;
+	state->is_loaded = true;
+	return binary_contents_load(&state->binary.identity, state->search, &state->contents);
+}
+
+static struct error *load_symbols(struct binary_state *state, struct symbol_table **table)
+{
+	TRY(load(state));
+	*table = &state->contents.listed;
+	return state->contents.code ? elf_code_symbols(state->contents.code, table) : NULL;
+}
+
+static struct error *open_through_process(struct binary_state *state, uint32_t pid, uint64_t start,
+					  uint64_t end)
+{
+	const struct binary_identity *identity = &state->binary.identity;
+	struct path paths[4];
+	size_t count = 0;
+
+	/* The first is the mapped file itself, but needs privileges. */
+	path_format(&paths[count++], "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, start, end);
+	path_format(&paths[count++], "/proc/%u/root%s", pid, identity->path);
+	if (identity->build_id.size) {
+		path_format(&paths[count++], "/proc/%u/exe", pid);
+		path_format(&paths[count++], "%s", identity->path);
+	}
+	for (size_t i = 0; i < count; i++)
+		TRY(binary_contents_try_file(identity, state->search, paths[i].text,
+					     &state->contents));
+	return NULL;
+}
+
+struct error *binary_hold(struct binary *binary, uint32_t pid, uint64_t start, uint64_t end)
+{
+	struct binary_state *state = state_of(binary);
+
+	if (binary->identity.kind != BINARY_ELF || pthread_mutex_trylock(&state->lock) != 0)
+		return NULL;
+
+	struct error *error =
+		state->contents.code ? NULL : open_through_process(state, pid, start, end);
+
+	pthread_mutex_unlock(&state->lock);
+	return error;
+}
+
+/* The binary whose table holds this one's symbols. */
+static struct binary_state *symbol_owner(struct binary *binary)
+{
+	return state_of(state_of(binary)->kernel ?: binary);
+}
+
+struct error *binary_prefetch(struct binary *binary)
+{
+	struct binary_state *state = symbol_owner(binary);
+	struct symbol_table *table;
+
+	if (pthread_mutex_trylock(&state->lock) != 0)
+		return NULL;
+
+	struct error *error = load_symbols(state, &table);
+
+	pthread_mutex_unlock(&state->lock);
+	return error;
+}
+
+enum binary_problem binary_problem(struct binary *binary)
+{
+	struct binary_state *state = state_of(binary);
+	LOCK_SCOPE(&state->lock);
+
+	if (state->contents.code && elf_code_was_overwritten(state->contents.code))
+		return BINARY_CHANGED;
+	return state->contents.problem;
+}
+
+struct error *binary_address_of(struct binary *binary, uint64_t offset, uint64_t *address)
+{
+	struct binary_state *state = state_of(binary);
+	const struct binary_contents *contents = &state->contents;
+	LOCK_SCOPE(&state->lock);
+
+	*address = 0;
+	TRY(load(state));
+	if (contents->code)
+		elf_file_address_of(elf_code_file(contents->code), offset, address);
+	else if (!contents->problem)
+		*address = offset + contents->relocation;
+	return NULL;
+}
+
+static struct error *describe_symbol(struct symbol_table *table, struct symbol *symbol,
+				     struct symbol_match *match)
+{
+	*match = (struct symbol_match){ NULL, symbol->start, symbol->size, symbol->kind, false };
+	return symbol_table_readable_name(table, symbol, &match->name);
+}
+
+static struct error *describe_nameless(struct binary_state *state,
+				       const struct address_range *function,
+				       struct symbol_match *match)
+{
+	AUTO(buffer_deinit) struct buffer name = { 0 };
+
+	*match = (struct symbol_match){ NULL, function->start, function->end - function->start,
+					SYMBOL_FUNCTION, true };
+	buffer_printf(&name, "%s@0x%" PRIx64, state->binary.name, function->start);
+	return keep_text(state, &name, &match->name);
+}
+
+struct error *binary_symbol_at(struct binary *binary, uint64_t address, struct symbol_match *match)
+{
+	struct binary_state *state = symbol_owner(binary);
+	const struct address_range *function = NULL;
+	struct symbol_table *table;
+	LOCK_SCOPE(&state->lock);
+
+	*match = (struct symbol_match){ 0 };
+	TRY(load_symbols(state, &table));
+
+	struct symbol *symbol = symbol_table_at(table, address);
+
+	/* A symbol without a size must not swallow the stripped functions that follow it. */
+	if (state->contents.code && (!symbol || symbol->size_is_limit))
+		TRY(elf_code_function_at(state->contents.code, address, &function));
+	if (function && (!symbol || symbol->start < function->start))
+		return describe_nameless(state, function, match);
+	return symbol ? describe_symbol(table, symbol, match) : NULL;
+}
+
+struct error *binary_find_symbol(struct binary *binary, const char *name, symbol_matches *matches)
+{
+	struct binary_state *state = symbol_owner(binary);
+	AUTO_FREE symbol_list found = { 0 };
+	struct symbol_table *table;
+	LOCK_SCOPE(&state->lock);
+
+	TRY(load_symbols(state, &table));
+	TRY(symbol_table_find(table, name, &found));
+	vec_for_each(symbol, &found) {
+		struct symbol_match match;
+
+		TRY(describe_symbol(table, *symbol, &match));
+		TRY(vec_push(matches, match));
+	}
+	return NULL;
+}
+
+struct error *binary_source_at(struct binary *binary, uint64_t address, source_stack *stack)
+{
+	struct binary_state *state = state_of(binary);
+	LOCK_SCOPE(&state->lock);
+
+	TRY(load(state));
+	return state->contents.code ? elf_code_source_at(state->contents.code, address, stack) :
+				      NULL;
+}
+
+struct error *binary_visit_frame(struct binary *binary, uint64_t address, frame_visitor *visit,
+				 void *context)
+{
+	struct binary_state *state = state_of(binary);
+	AUTO_FREE Dwarf_Frame *frame = NULL;
+	LOCK_SCOPE(&state->lock);
+
+	TRY(load(state));
+	if (state->contents.code)
+		TRY(elf_code_frame_at(state->contents.code, address, &frame));
+	return frame ? visit(frame, context) : NULL;
+}
+
+bool binary_read(struct binary *binary, uint64_t offset, void *data, size_t size)
+{
+	return elf_file_read(elf_code_file(state_of(binary)->contents.code), offset, data, size);
+}
+
+uint64_t binary_entry_point(struct binary *binary)
+{
+	return elf_code_file(state_of(binary)->contents.code)->header.e_entry;
+}

@@ -1,0 +1,113 @@
+/*
+ * A binary is anything that code runs from: an ELF file, the vDSO, the kernel, a module, or the
+ * memory of a JIT compiler. It needs no recording and no process, loads nothing until it is asked,
+ * and may be used from any number of threads. The strings that it returns live as long as it does.
+ *
+ * A place in a binary has two numbers. Its *offset* is what a mapping gives: the position in the
+ * file, or the run-time address where there is no file. Its *address* is what the symbols use: the
+ * link-time address, or the one in kallsyms. binary_address_of() turns the first into the second.
+ *
+ * A binary that is missing, or is not the one that was asked for, knows nothing. That is no error,
+ * since a profile with some names is still of use; binary_problem() tells what happened.
+ */
+#pragma once
+
+#include "abi/build_id.h"
+#include "symbols/search_paths.h"
+#include "symbols/source_lines.h"
+#include "symbols/symbol_table.h"
+
+#include <elfutils/libdw.h>
+
+enum binary_kind {
+	BINARY_ELF,
+	BINARY_VDSO,
+	BINARY_KERNEL,
+	BINARY_MODULE,
+	BINARY_JIT, /* named by its perf-PID.map */
+	BINARY_NAMELESS, /* the heap, a stack, or the like */
+};
+
+enum binary_problem {
+	BINARY_FINE, /* or never asked */
+	BINARY_MISSING,
+	BINARY_CHANGED,
+	BINARY_HIDDEN, /* the kernel shows this user no addresses */
+};
+
+/* What makes two binaries the same. */
+struct binary_identity {
+	enum binary_kind kind;
+	const char *path;
+	struct build_id build_id; /* if given, no other file is accepted */
+	/* Kernel and modules move at each boot. For them: where it was, or 0 for where it is now.
+	 */
+	uint64_t load_address;
+	const char *load_symbol; /* of the kernel: the one at `load_address`; NULL means _text */
+};
+
+struct binary {
+	struct binary_identity identity;
+	const char *name; /* short, for tables */
+	uint32_t id; /* counts from 0 in its set */
+};
+
+struct symbol_match {
+	const char *name; /* demangled; NULL if nothing is known */
+	uint64_t start;
+	uint64_t size;
+	enum symbol_kind kind;
+	bool is_nameless; /* there is no symbol, and the name was made up */
+};
+
+typedef VEC(struct symbol_match) symbol_matches;
+
+/* A module takes its symbols from `kernel`, which like `search` must outlive it. */
+MUST_USE struct error *binary_create(const struct binary_identity *identity,
+				     const struct search_paths *search, struct binary *kernel,
+				     struct binary **binary);
+void binary_destroy(struct binary *binary);
+DEFINE_OWNED(binary);
+
+/*
+ * Opens the file through a live process that has it mapped, which works inside containers and
+ * keeps the file should it be deleted. Never waits for another thread.
+ */
+MUST_USE struct error *binary_hold(struct binary *binary, uint32_t pid, uint64_t start,
+				   uint64_t end);
+/* Loads the symbols now, unless another thread is using the binary. */
+MUST_USE struct error *binary_prefetch(struct binary *binary);
+enum binary_problem binary_problem(struct binary *binary);
+
+/* Gives `*address` 0 if the offset is in no loaded part of the binary. */
+MUST_USE struct error *binary_address_of(struct binary *binary, uint64_t offset, uint64_t *address);
+/* A function that has no symbol is found by its CFI, and called "NAME@0xSTART". */
+MUST_USE struct error *binary_symbol_at(struct binary *binary, uint64_t address,
+					struct symbol_match *match);
+/* Appends every function and variable of that name; see symbol_table_find(). */
+MUST_USE struct error *binary_find_symbol(struct binary *binary, const char *name,
+					  symbol_matches *matches);
+/* See source_lines_at(). */
+MUST_USE struct error *binary_source_at(struct binary *binary, uint64_t address,
+					source_stack *stack);
+
+/* For unwinders. */
+
+typedef struct error *frame_visitor(Dwarf_Frame *frame, void *context);
+
+/* Calls `visit` if there is CFI for the address. libdw is not thread-safe, so it runs locked. */
+MUST_USE struct error *binary_visit_frame(struct binary *binary, uint64_t address,
+					  frame_visitor *visit, void *context);
+/* The next two need a successful binary_address_of() first. */
+bool binary_read(struct binary *binary, uint64_t offset, void *data, size_t size);
+uint64_t binary_entry_point(struct binary *binary);
+
+static inline bool binary_has_file(const struct binary *binary)
+{
+	return binary->identity.kind == BINARY_ELF || binary->identity.kind == BINARY_VDSO;
+}
+
+static inline bool binary_is_in_kernel(const struct binary *binary)
+{
+	return binary->identity.kind == BINARY_KERNEL || binary->identity.kind == BINARY_MODULE;
+}

@@ -1,0 +1,96 @@
+#include "symbols/debug_file.h"
+
+#include "base/file.h"
+
+#include <elfutils/libdwelf.h>
+#include <lzma.h>
+
+#define MINI_DEBUG_INFO_MAX (256 * MIB)
+
+static bool checksum_matches(const struct elf_file *file, uint32_t expected)
+{
+	uint8_t block[16 * KIB];
+	uint64_t size = (uint64_t)file->status.st_size;
+	uint32_t checksum = 0;
+
+	for (uint64_t at = 0; at < size; at += sizeof(block)) {
+		size_t count = MIN(sizeof(block), size - at);
+
+		if (!elf_file_read(file, at, block, count))
+			return false;
+		checksum = lzma_crc32(block, count, checksum);
+	}
+	return checksum == expected;
+}
+
+/* Does nothing once `*debug` is found. `checksum` decides where the binary has no build id. */
+static struct error *try_path(const char *path, const struct elf_file *binary, uint32_t checksum,
+			      struct elf_file **debug)
+{
+	OWNED(elf_file) *candidate = NULL;
+
+	if (*debug)
+		return NULL;
+	TRY(error_tolerate(elf_file_open(path, &candidate)));
+	if (!candidate || (candidate->status.st_dev == binary->status.st_dev &&
+			   candidate->status.st_ino == binary->status.st_ino))
+		return NULL;
+	if (binary->build_id.size ? build_id_equals(&candidate->build_id, &binary->build_id) :
+				    checksum_matches(candidate, checksum))
+		*debug = TAKE(candidate);
+	return NULL;
+}
+
+struct error *debug_file_find(const struct search_paths *search, const char *path,
+			      const struct elf_file *binary, struct elf_file **debug)
+{
+	const char *global = search->debug_directory ?: DEFAULT_DEBUG_DIRECTORY;
+	int folder = (int)(path_base_name(path) - path);
+	GElf_Word checksum = 0;
+	const char *link = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
+	struct path candidate;
+
+	*debug = NULL;
+	if (binary->build_id.size) {
+		struct build_id_text id = build_id_format(&binary->build_id);
+
+		path_format(&candidate, "%s/.build-id/%.2s/%s.debug", global, id.hex, id.hex + 2);
+		TRY(try_path(candidate.text, binary, 0, debug));
+	}
+	if (!link)
+		return NULL;
+	path_format(&candidate, "%.*s%s", folder, path, link);
+	TRY(try_path(candidate.text, binary, checksum, debug));
+	path_format(&candidate, "%.*s.debug/%s", folder, path, link);
+	TRY(try_path(candidate.text, binary, checksum, debug));
+	path_format(&candidate, "%s/%.*s%s", global, folder, path, link);
+	return try_path(candidate.text, binary, checksum, debug);
+}
+
+static bool decompress_xz(struct bytes packed, struct buffer *out)
+{
+	AUTO(lzma_end) lzma_stream stream = LZMA_STREAM_INIT;
+	lzma_ret status = lzma_stream_decoder(&stream, MINI_DEBUG_INFO_MAX, 0);
+
+	stream.next_in = packed.data;
+	stream.avail_in = packed.size;
+	while (status == LZMA_OK && out->size < MINI_DEBUG_INFO_MAX &&
+	       buffer_reserve(out, 64 * KIB)) {
+		stream.next_out = out->data + out->size;
+		stream.avail_out = out->capacity - out->size;
+		status = lzma_code(&stream, LZMA_FINISH);
+		out->size = out->capacity - stream.avail_out;
+	}
+	return status == LZMA_STREAM_END;
+}
+
+struct error *debug_file_unpack_mini(const struct elf_file *binary, struct elf_file **mini)
+{
+	AUTO(buffer_deinit) struct buffer image = { 0 };
+	struct elf_section section = elf_file_section(binary, ".gnu_debugdata");
+
+	*mini = NULL;
+	if (!section.handle || !decompress_xz(elf_section_bytes(&section), &image))
+		return buffer_check(&image);
+	return error_tolerate(elf_file_from_image(&image, mini));
+}

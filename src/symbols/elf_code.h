@@ -1,0 +1,34 @@
+/*
+ * All that one ELF binary can tell about its addresses: symbols, function bounds, source lines and
+ * call frame information. Each is loaded on first use, from the binary or from its debug file.
+ * Addresses are link-time ones. Not safe for concurrent use.
+ */
+#pragma once
+
+#include "symbols/address_ranges.h"
+#include "symbols/search_paths.h"
+#include "symbols/source_lines.h"
+#include "symbols/symbol_table.h"
+
+#include <elfutils/libdw.h>
+
+struct elf_code;
+
+/* Takes over `*file`. `path`, which finds the debug file, and `search` must outlive the result. */
+MUST_USE struct error *elf_code_create(struct elf_file **file, const char *path,
+				       const struct search_paths *search, struct elf_code **code);
+void elf_code_destroy(struct elf_code *code);
+
+const struct elf_file *elf_code_file(const struct elf_code *code);
+/* Whether something could not be loaded because the file had been overwritten by then. */
+bool elf_code_was_overwritten(const struct elf_code *code);
+
+MUST_USE struct error *elf_code_symbols(struct elf_code *code, struct symbol_table **table);
+/* By the call frame information; NULL if it does not cover the address. */
+MUST_USE struct error *elf_code_function_at(struct elf_code *code, uint64_t address,
+					    const struct address_range **function);
+MUST_USE struct error *elf_code_source_at(struct elf_code *code, uint64_t address,
+					  source_stack *stack);
+/* From .eh_frame, or else .debug_frame; NULL if neither covers the address. free() the result. */
+MUST_USE struct error *elf_code_frame_at(struct elf_code *code, uint64_t address,
+					 Dwarf_Frame **frame);

@@ -1,0 +1,30 @@
+/*
+ * Source lines and inlined calls, from DWARF. Units are indexed by address when the file is opened,
+ * and the functions of a unit when it is first asked about. Not safe for concurrent use.
+ */
+#pragma once
+
+#include "symbols/elf_file.h"
+
+struct source_lines;
+
+/* The strings live as long as the source_lines that gave them. */
+struct source_location {
+	const char *inlined_function; /* NULL for the function that really holds the code */
+	const char *file; /* NULL if unknown */
+	unsigned line;
+};
+
+typedef VEC(struct source_location) source_stack;
+
+/* Gives NULL if the file has no usable DWARF. The file must outlive the result. */
+MUST_USE struct error *source_lines_create(const struct elf_file *file,
+					   struct source_lines **lines);
+void source_lines_destroy(struct source_lines *lines);
+
+/*
+ * Appends the location of `address`, then that of each call through which it was inlined. The last
+ * one is in the real function. Appends nothing if the address is not described.
+ */
+MUST_USE struct error *source_lines_at(struct source_lines *lines, uint64_t address,
+				       source_stack *stack);

@@ -1,0 +1,33 @@
+/* How an unwinder finds the code at an address, without knowing what a process is. */
+#pragma once
+
+#include "arch/arch.h"
+#include "symbols/binary.h"
+
+struct code_region {
+	uint64_t start;
+	uint64_t end;
+	uint64_t bias; /* offset in the binary - address */
+	struct binary *binary;
+};
+
+/* Set the first two members and zero the third. */
+struct code_map {
+	/* False unless the address is mapped and executable. */
+	bool (*find)(const void *space, uint64_t address, struct code_region *region);
+	const void *space;
+	struct code_region recent;
+};
+
+/* The result holds until the next call. */
+static inline const struct code_region *code_map_find(struct code_map *map, uint64_t address)
+{
+	struct code_region found;
+
+	if (address - map->recent.start < map->recent.end - map->recent.start)
+		return &map->recent;
+	if (!map->find(map->space, address, &found))
+		return NULL;
+	map->recent = found;
+	return &map->recent;
+}

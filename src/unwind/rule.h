@@ -1,0 +1,52 @@
+/*
+ * A rule says how to get from a frame at one address to its caller. Asking libdw costs microseconds
+ * and a lock, so each unwinder keeps the rules that it has met, in a form that is quick to apply.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/map.h"
+#include "symbols/binary.h"
+#include "unwind/expression.h"
+
+enum rule_kind {
+	RULE_NONE, /* the code has no CFI */
+	RULE_ROOT, /* it has no caller */
+	RULE_CALL,
+	RULE_SIGNAL, /* the caller was interrupted, so its address is not a return address */
+};
+
+/* Where the caller's value of one register is. */
+struct saved_register {
+	uint8_t number;
+	bool is_value; /* the result is the value itself, and not its address */
+	int32_t offset; /* from the CFA, if there is no expression */
+	struct expression expression;
+};
+
+struct rule {
+	uint8_t kind;
+	uint8_t return_register;
+	uint8_t saved_count;
+	/* The canonical frame address, the caller's stack pointer: this sum, or an expression. */
+	uint8_t cfa_register;
+	int32_t cfa_offset;
+	struct expression cfa_expression;
+	struct saved_register saved[]; /* the other registers keep their values */
+};
+
+/* For one thread. Zero it and set `arch`. */
+struct rule_cache {
+	const struct arch *arch;
+	struct map by_place;
+	struct arena storage;
+};
+
+void rule_cache_deinit(struct rule_cache *cache);
+
+MUST_USE struct error *rule_cache_get(struct rule_cache *cache, struct binary *binary,
+				      uint64_t offset, const struct rule **rule);
+
+/* Turns `registers` into the caller's. False if its pc or its stack pointer is out of reach. */
+bool rule_apply(const struct rule *rule, const struct arch *arch, struct stack_copy *stack,
+		struct registers *registers);

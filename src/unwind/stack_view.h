@@ -1,0 +1,42 @@
+/* What an unwinder can see of a stopped thread: some registers, and a copy of its stack's top. */
+#pragma once
+
+#include "arch/arch.h"
+
+struct registers {
+	uint64_t value[ARCH_MAX_REGISTERS];
+	uint64_t known; /* a bit for each */
+};
+
+struct stack_copy {
+	uint64_t start; /* the address of its first byte: the stack pointer of the sample */
+	struct bytes bytes;
+	bool was_overrun; /* a read went past its end */
+};
+
+static inline bool registers_get(const struct registers *registers, uint64_t number,
+				 uint64_t *value)
+{
+	if (number >= ARCH_MAX_REGISTERS || !(registers->known & BIT(number)))
+		return false;
+	*value = registers->value[number];
+	return true;
+}
+
+static inline void registers_set(struct registers *registers, unsigned number, uint64_t value)
+{
+	registers->value[number] = value;
+	registers->known |= BIT(number);
+}
+
+static inline bool stack_copy_read(struct stack_copy *stack, uint64_t address, uint64_t *value)
+{
+	uint64_t offset = address - stack->start;
+
+	if (offset >= stack->bytes.size || stack->bytes.size - offset < sizeof(*value)) {
+		stack->was_overrun |= address >= stack->start;
+		return false;
+	}
+	*value = load_u64(stack->bytes.data + offset);
+	return true;
+}

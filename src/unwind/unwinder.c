@@ -1,0 +1,222 @@
+#include "unwind/unwinder.h"
+
+#include "unwind/guess.h"
+
+/* More than a stack copy can hold, so that only damaged CFI meets it. */
+#define MAX_FRAMES (STACK_COPY_MAX / sizeof(uint64_t) + 2)
+
+struct walk {
+	const struct arch *arch;
+	struct rule_cache *rules;
+	struct code_map *code;
+	struct stack_copy stack;
+	struct registers registers;
+	bool was_interrupted; /* the pc is where the frame stopped, and not a return address */
+	bool came_by_frame_pointer;
+};
+
+void unwinder_init(struct unwinder *unwinder, const struct arch *arch)
+{
+	*unwinder = (struct unwinder){ .rules.arch = arch };
+}
+
+void unwinder_deinit(struct unwinder *unwinder)
+{
+	rule_cache_deinit(&unwinder->rules);
+	vec_deinit(&unwinder->attempt);
+}
+
+static bool load_registers(const struct arch *arch, const struct sample_registers *sampled,
+			   struct registers *registers)
+{
+	size_t index = 0;
+
+	*registers = (struct registers){ 0 };
+	if (!arch || sampled->abi != PERF_SAMPLE_REGS_ABI_64)
+		return false;
+	for (uint64_t rest = sampled->mask; rest; rest &= rest - 1, index++) {
+		unsigned bit = (unsigned)__builtin_ctzll(rest);
+
+		if (arch->sampled_registers & BIT(bit))
+			registers_set(registers, arch->dwarf_number[bit], sampled->values[index]);
+	}
+	return (registers->known & BIT(arch->pc)) && (registers->known & BIT(arch->sp));
+}
+
+uint64_t sample_stack_pointer(const struct arch *arch, const struct sample_fields *sample)
+{
+	struct registers registers;
+
+	return load_registers(arch, &sample->user_registers, &registers) ?
+		       registers.value[arch->sp] :
+		       0;
+}
+
+/* NULL if the address is not in code. */
+static inline struct error *find_rule(struct walk *walk, uint64_t address, const struct rule **rule)
+{
+	const struct code_region *region = code_map_find(walk->code, address);
+
+	*rule = NULL;
+	return region ? rule_cache_get(walk->rules, region->binary, address + region->bias, rule) :
+			NULL;
+}
+
+/*
+ * makecontext() plants the start of a function as a coroutine's return address. No call precedes
+ * it, and nothing lies beyond it.
+ */
+static struct error *is_planted(struct walk *walk, uint64_t return_address, bool *planted)
+{
+	const struct rule *rule;
+	struct call_site call;
+
+	*planted = false;
+	TRY(find_rule(walk, return_address, &rule));
+	if (!rule || rule->kind != RULE_CALL)
+		return NULL;
+	TRY(call_returning_to(walk->arch, walk->code, return_address, &call));
+	*planted = call.kind == CALL_NONE;
+	return NULL;
+}
+
+static bool step(struct walk *walk, const struct rule *rule)
+{
+	const struct arch *arch = walk->arch;
+	uint64_t sp = walk->registers.value[arch->sp];
+	bool may_lack_frame = walk->was_interrupted;
+
+	walk->stack.was_overrun = false;
+	walk->was_interrupted = rule->kind == RULE_SIGNAL;
+	walk->came_by_frame_pointer = rule->kind == RULE_NONE;
+	if (rule->kind == RULE_NONE)
+		return follow_frame_pointer(arch, &walk->stack, &walk->registers);
+	if (!rule_apply(rule, arch, &walk->stack, &walk->registers))
+		return false;
+	/* Callers lie above their callees, but a signal handler may run on a stack of its own. */
+	return walk->registers.value[arch->sp] > sp || rule->kind == RULE_SIGNAL ||
+	       (may_lack_frame && walk->registers.value[arch->sp] == sp);
+}
+
+/* Appends the frame that `walk` is at, and all its callers. */
+static struct error *walk_to_root(struct walk *walk, u64_vec *addresses,
+				  enum unwind_outcome *outcome)
+{
+	const struct arch *arch = walk->arch;
+
+	*outcome = UNWIND_STUCK;
+	while (addresses->count < MAX_FRAMES) {
+		uint64_t pc = walk->registers.value[arch->pc];
+		uint64_t address = pc - !walk->was_interrupted;
+		const struct rule *rule;
+		bool is_root = false;
+
+		TRY(find_rule(walk, address, &rule));
+		if (!rule) {
+			/* Some runtimes end a stack with a null return address. */
+			if (!pc && !walk->came_by_frame_pointer)
+				*outcome = UNWIND_COMPLETE;
+			break;
+		}
+		if (rule->kind == RULE_NONE && !walk->was_interrupted)
+			TRY(is_planted(walk, pc, &is_root));
+		/* The kernel plants a signal trampoline's address, too. */
+		TRY(vec_push(addresses, is_root || rule->kind == RULE_SIGNAL ? pc : address));
+
+		/* A null frame pointer ends a chain of them; elsewhere it is just a register. */
+		is_root |= rule->kind == RULE_ROOT ||
+			   (rule->kind == RULE_NONE && walk->came_by_frame_pointer &&
+			    !walk->registers.value[arch->fp]);
+		if (is_root) {
+			*outcome = UNWIND_COMPLETE;
+			break;
+		}
+		if (!step(walk, rule)) {
+			if (walk->stack.was_overrun)
+				*outcome = UNWIND_OUT_OF_STACK;
+			break;
+		}
+	}
+	return NULL;
+}
+
+/* Takes the likeliest caller from which the root is reached, or else the longest walk. */
+static struct error *walk_from_guesses(struct unwinder *unwinder, struct walk *innermost,
+				       u64_vec *addresses, enum unwind_outcome *outcome)
+{
+	struct guesses guesses;
+
+	TRY(vec_push(addresses, innermost->registers.value[innermost->arch->pc]));
+	TRY(guess_callers(innermost->arch, innermost->code, &innermost->stack,
+			  &innermost->registers, &guesses));
+	*outcome = innermost->stack.was_overrun ? UNWIND_OUT_OF_STACK : UNWIND_STUCK;
+	for (size_t i = 0; i < guesses.count && *outcome != UNWIND_COMPLETE; i++) {
+		struct walk walk = *innermost;
+		enum unwind_outcome result;
+
+		walk.registers = guesses.items[i].caller;
+		walk.came_by_frame_pointer = guesses.items[i].by_frame_pointer;
+		walk.was_interrupted = false;
+		unwinder->attempt.count = 0;
+		TRY(walk_to_root(&walk, &unwinder->attempt, &result));
+		if (result == UNWIND_COMPLETE || unwinder->attempt.count >= addresses->count) {
+			addresses->count = 1;
+			TRY(vec_append(addresses, unwinder->attempt.items,
+				       unwinder->attempt.count));
+			*outcome = result;
+		}
+	}
+	if (guesses.is_new_thread && *outcome != UNWIND_COMPLETE) {
+		addresses->count = 1;
+		*outcome = UNWIND_COMPLETE;
+	}
+	return NULL;
+}
+
+/* In execve() and exit(), the saved registers outlive the memory that they point into. */
+static struct error *stack_is_gone(struct walk *walk, const struct sample_fields *sample,
+				   bool *gone)
+{
+	uint64_t pc = walk->registers.value[walk->arch->pc];
+	struct call_site call;
+
+	*gone = misc_cpu_mode(sample->misc) == PERF_RECORD_MISC_KERNEL && !sample->stack.size;
+	if (!*gone || !code_map_find(walk->code, pc))
+		return NULL;
+	/* Otherwise it is a page fault on the stack's top page. */
+	TRY(call_returning_to(walk->arch, walk->code, pc, &call));
+	*gone = call.kind == CALL_SYSTEM;
+	return NULL;
+}
+
+struct error *unwind(struct unwinder *unwinder, const struct sample_fields *sample,
+		     struct code_map *code, u64_vec *addresses, enum unwind_outcome *outcome)
+{
+	const struct arch *arch = unwinder->rules.arch;
+	struct walk walk = {
+		.arch = arch, .rules = &unwinder->rules, .code = code, .was_interrupted = true
+	};
+	const struct rule *rule;
+	bool gone;
+
+	addresses->count = 0;
+	*outcome = UNWIND_NO_STACK;
+	if (sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_NONE)
+		return NULL;
+	if (!load_registers(arch, &sample->user_registers, &walk.registers)) {
+		*outcome = UNWIND_STUCK;
+		return misc_cpu_mode(sample->misc) == PERF_RECORD_MISC_USER ?
+			       vec_push(addresses, sample->ip) :
+			       NULL;
+	}
+	walk.stack = (struct stack_copy){ .start = walk.registers.value[arch->sp],
+					  .bytes = sample->stack };
+	TRY(stack_is_gone(&walk, sample, &gone));
+	if (gone)
+		return NULL;
+
+	TRY(find_rule(&walk, walk.registers.value[arch->pc], &rule));
+	if (!rule || rule->kind == RULE_NONE)
+		return walk_from_guesses(unwinder, &walk, addresses, outcome);
+	return walk_to_root(&walk, addresses, outcome);
+}

@@ -1,0 +1,36 @@
+/*
+ * Walks a copied user stack: by CFI where the code has some, and otherwise as guess.h describes.
+ * An unwinder belongs to one thread.
+ */
+#pragma once
+
+#include "abi/sample.h"
+#include "unwind/code_map.h"
+#include "unwind/rule.h"
+
+enum unwind_outcome {
+	UNWIND_COMPLETE, /* it reached the root */
+	UNWIND_NO_STACK, /* there is none: a kernel thread, or a process in exec or exit */
+	UNWIND_OUT_OF_STACK, /* truncated: the copy ended first */
+	UNWIND_STUCK, /* truncated: the way to a caller is unknown */
+};
+
+struct unwinder {
+	struct rule_cache rules;
+	u64_vec attempt;
+};
+
+/* With no `arch`, every walk is stuck. */
+void unwinder_init(struct unwinder *unwinder, const struct arch *arch);
+void unwinder_deinit(struct unwinder *unwinder);
+
+/*
+ * Replaces `addresses` with the sample's user frames, innermost first. Return addresses are less by
+ * one, which puts them inside their call instructions: each address then names the right function
+ * and line as it stands.
+ */
+MUST_USE struct error *unwind(struct unwinder *unwinder, const struct sample_fields *sample,
+			      struct code_map *code, u64_vec *addresses,
+			      enum unwind_outcome *outcome);
+/* The user stack pointer among a sample's registers, or 0. */
+uint64_t sample_stack_pointer(const struct arch *arch, const struct sample_fields *sample);

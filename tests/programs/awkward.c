@@ -1,0 +1,152 @@
+/* awkward CASE: spins in a place from which stacks are hard to walk. */
+#include "burn.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#define SECONDS 0.4
+
+NOINLINE static void spin(void)
+{
+	BURN(SECONDS);
+}
+
+NOINLINE static void in_vdso(void)
+{
+	struct timespec now;
+
+	for (double end = thread_seconds() + SECONDS; thread_seconds() < end;) {
+		for (int i = 0; i < 10000; i++)
+			clock_gettime(CLOCK_MONOTONIC, &now);
+	}
+}
+
+/* getpagesize() does next to nothing, so its PLT stub gets a good share. */
+NOINLINE static void in_plt(void)
+{
+	extern int page_size(void) __asm__("getpagesize"); /* which the compiler may not hoist */
+
+	for (double end = thread_seconds() + SECONDS; thread_seconds() < end;) {
+		for (int i = 0; i < 100000; i++)
+			page_size();
+	}
+}
+
+/* A new thread's stack has never been touched, so the buffer is a hole in it. */
+static void *above_hole(void *argument)
+{
+	char unused[24 * 1024];
+
+	__asm__ volatile("" : : "r"(unused) : "memory");
+	spin();
+	spin();
+	spin();
+	NO_TAIL_CALL();
+	return argument;
+}
+
+static void with_hole(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, above_hole, NULL);
+	pthread_join(thread, NULL);
+}
+
+static void coroutine(void)
+{
+	spin();
+	NO_TAIL_CALL();
+}
+
+static void in_coroutine(void)
+{
+	static char stack[64 * 1024];
+	ucontext_t outer;
+	ucontext_t inner;
+
+	getcontext(&inner);
+	inner.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+	inner.uc_link = &outer;
+	makecontext(&inner, coroutine, 0);
+	swapcontext(&outer, &inner);
+}
+
+/* Its frame is aligned at run time, so its CFI needs expressions. */
+NOINLINE static void realigned(void)
+{
+	__attribute__((aligned(256))) char aligned[256];
+	void *sized = __builtin_alloca((size_t)getpid() % 64 + 1);
+
+	__asm__ volatile("" : : "r"(aligned), "r"(sized) : "memory");
+	spin();
+	NO_TAIL_CALL();
+}
+
+#ifdef __x86_64__
+/* Assembly with neither CFI nor a frame. */
+void bare_loop(long count);
+__asm__(".text\n.type bare_loop, @function\nbare_loop:\n1: dec %rdi\njnz 1b\nret\n.size bare_loop, "
+	".-bare_loop");
+
+NOINLINE static void in_bare_leaf(void)
+{
+	for (double end = thread_seconds() + SECONDS; thread_seconds() < end;)
+		bare_loop(1000000);
+}
+
+/* Generates "push %rbp; mov %rsp,%rbp; call *%rdi; pop %rbp; ret", and names it in a perf map. */
+NOINLINE static void under_jit(void)
+{
+	static const unsigned char code[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3 };
+	void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char path[64];
+
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+
+	FILE *map = fopen(path, "w");
+
+	fprintf(map, "%lx 100 stale code\n%lx %zx %s\n", (long)page, (long)page, sizeof(code),
+		getenv("JIT_NAME") ?: "generated function");
+	fclose(map);
+	puts(path);
+	memcpy(page, code, sizeof(code));
+	((void (*)(void (*)(void)))page)(spin);
+	NO_TAIL_CALL();
+}
+#endif
+
+static void renamed(void)
+{
+	prctl(PR_SET_NAME, getenv("THREAD_NAME"));
+	spin();
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} cases[] = {
+		{ "vdso", in_vdso },	       { "plt", in_plt },	   { "hole", with_hole },
+		{ "coroutine", in_coroutine }, { "realigned", realigned }, { "renamed", renamed },
+#ifdef __x86_64__
+		{ "bare", in_bare_leaf },      { "jit", under_jit },
+#endif
+	};
+
+	for (size_t i = 0; argc > 1 && i < sizeof(cases) / sizeof(*cases); i++) {
+		if (strcmp(argv[1], cases[i].name) == 0) {
+			cases[i].run();
+			return 0;
+		}
+	}
+	return 2;
+}
