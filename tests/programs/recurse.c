@@ -14,7 +14,7 @@ NOINLINE static void bottom(void)
 
 NOINLINE static void descend(void)
 {
-	volatile char ballast[64] = { 0 };
+	volatile char ballast[64] = "a secret on the stack";
 
 	if ((uintptr_t)ballast > limit)
 		descend();

@@ -1,0 +1,79 @@
+import functools
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import perfdata
+import support
+from support import PROGRAMS, kymo, need, run
+
+NOBODY = 65534
+
+
+@pytest.fixture(autouse=True)
+def private_folders(tmp_path, monkeypatch):
+    """Each test works in an empty folder, with a home of its own for build-id stores."""
+    home = tmp_path / ".home"
+    home.mkdir()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)
+
+
+@pytest.fixture(scope="session")
+def program(tmp_path_factory):
+    """Builds a program from tests/programs, once for each set of flags."""
+    @functools.cache
+    def build(source, *flags):
+        path = tmp_path_factory.mktemp("built") / Path(source).stem
+        if source.endswith(".go"):
+            run([need("go"), "build", *flags, "-o", path, PROGRAMS / source],
+                env={**os.environ, "GOCACHE": str(path.parent / "cache")})
+        else:
+            compiler = need("g++" if source.endswith(".cpp") else "gcc")
+            run([compiler, "-O2", "-g", "-pthread", *flags, PROGRAMS / source, "-o", path])
+        return path
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def can_record():
+    if os.geteuid() != 0 and support.paranoid_level() > 2:
+        pytest.skip("kernel.perf_event_paranoid forbids this user to record")
+
+
+@pytest.fixture(scope="session")
+def shares_recording(can_record, program, tmp_path_factory):
+    path = tmp_path_factory.mktemp("shares") / "perf.data"
+    kymo("record", "-o", path, program("shares.c"), "2", env={"HOME": str(path.parent)})
+    return path
+
+
+@pytest.fixture
+def ordinary_user():
+    """Runs kymo without privileges, in a folder that such a user can reach."""
+    if support.paranoid_level() != 2:
+        pytest.skip("kernel.perf_event_paranoid is not 2")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o777)
+        copy = shutil.copy(support.KYMO, folder)
+        identity = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+
+        def run_kymo(*arguments, shell_prefix=":", **options):
+            return run(["sh", "-c", f'{shell_prefix}; exec "$0" "$@"', copy, *arguments], cwd=folder,
+                       env={**os.environ, "HOME": folder}, **identity, **options)
+
+        run_kymo.folder = Path(folder)
+        yield run_kymo
+
+
+@pytest.fixture
+def functions():
+    """For encoded recordings. They borrow our pid, so that its map can be nobody else's."""
+    made = perfdata.Functions(os.getpid())
+    yield made
+    made.path.unlink(missing_ok=True)

@@ -1,0 +1,126 @@
+"""Running kymo and perf, and reading what they print."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import time
+from collections import Counter, namedtuple
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = ROOT / "tests" / "programs"
+KYMO = str(Path(os.environ.get("KYMO", ROOT / "build" / "kymo")).resolve())
+PYTHON = "/usr/bin/python3"
+TRUNCATED = "[truncated]"
+TIMEOUT = 120
+
+Frame = namedtuple("Frame", "address symbol dso")
+FRAME_LINE = re.compile(r"\t *([0-9a-f]+) (.*?)(?:\+0x[0-9a-f]+)? \(([^()]*(?: \(deleted\))?)\)$")
+
+
+def run(command, status=0, **options):
+    options.setdefault("text", True)
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    result = subprocess.run([str(word) for word in command], capture_output=True, timeout=TIMEOUT,
+                            **options)
+    assert status is None or result.returncode == status, result.stderr
+    return result
+
+
+def kymo(*arguments, **options):
+    return run([KYMO, *arguments], **options)
+
+
+def need(program):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed")
+    return program
+
+
+def perf(*arguments, **options):
+    return run([need("perf"), *arguments], **options)
+
+
+def start(command, **options):
+    return subprocess.Popen([str(word) for word in command], text=True, **options)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+def sample_count(*arguments):
+    """0 while the recording does not exist yet."""
+    counts = kymo("report", "--stats", *arguments, status=None).stdout
+    return int((re.findall(r"SAMPLE events: +(\d+)", counts) or [0])[0])
+
+
+def report(*arguments, **options):
+    return json.loads(kymo("report", "--format", "json", *arguments, **options).stdout)
+
+
+def rows(*arguments, **options):
+    return report(*arguments, **options)["events"][0]["rows"]
+
+
+def samples_by(key, *arguments):
+    counts = Counter()
+    for row in rows("--no-children", "-s", key, *arguments):
+        counts[row[key]] += row["samples"]
+    return counts
+
+
+def folded(*arguments, **options):
+    """Maps each stack, as a tuple from the thread's name to the leaf, to its count."""
+    stacks = Counter()
+    for line in kymo("export", "-f", "folded", *arguments, **options).stdout.splitlines():
+        path, count = line.rsplit(" ", 1)
+        stacks[tuple(path.split(";"))] += int(count)
+    return stacks
+
+
+def share(stacks, *calls):
+    """The share of samples whose stacks have these functions, in this order."""
+    def has_calls(stack):
+        rest = iter(stack)
+        return all(call in rest for call in calls)
+
+    return sum(count for stack, count in stacks.items() if has_calls(stack)) / stacks.total()
+
+
+def parse_stacks(script_output):
+    return [[Frame(int(match[1], 16), match[2], match[3])
+             for match in map(FRAME_LINE.match, block.splitlines()) if match]
+            for block in script_output.split("\n\n") if block.strip()]
+
+
+def user_stacks(*arguments):
+    """Of the samples that have one; innermost frame first."""
+    stacks = parse_stacks(kymo("script", "--no-inline", *arguments).stdout)
+    user = ([frame for frame in stack if frame.address < 1 << 63] for stack in stacks)
+    return [stack for stack in user if stack]
+
+
+def ledger_count(stderr, noun):
+    """For a noun such as "stacks? truncated"."""
+    return int((re.findall(rf"(\d+) {noun}", stderr) or [0])[0])
+
+
+def assert_one_error(result, *words):
+    lines = [line for line in result.stderr.splitlines() if "using cpu-clock" not in line
+             and "user code only" not in line]
+    assert len(lines) == 1 and lines[0].startswith("kymo: error: "), result.stderr
+    assert all(word in lines[0] for word in words), result.stderr
+    assert result.stdout == ""
+
+
+def paranoid_level():
+    return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())

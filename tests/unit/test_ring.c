@@ -1,0 +1,58 @@
+#include "unit.h"
+
+#include "capture/ring.h"
+
+#define RING_SIZE 256
+
+struct kernel {
+	struct perf_event_mmap_page control;
+	uint8_t data[RING_SIZE];
+	uint8_t sent; /* each record is filled with its number */
+	uint8_t received;
+};
+
+static bool produce(struct kernel *kernel, uint16_t size)
+{
+	struct perf_event_header header = { .type = PERF_RECORD_SAMPLE, .size = size };
+	uint64_t head = kernel->control.data_head;
+
+	if (head + size - kernel->control.data_tail > RING_SIZE)
+		return false;
+	for (size_t i = 0; i < size; i++)
+		kernel->data[(head + i) % RING_SIZE] = i < sizeof(header) ? ((uint8_t *)&header)[i] : kernel->sent;
+	kernel->sent++;
+	kernel->control.data_head += size;
+	return true;
+}
+
+/* The producer takes all the room that it is given while the record is still being read. */
+static struct error *consume(void *context, const uint8_t *record)
+{
+	struct kernel *kernel = context;
+
+	while (produce(kernel, 16))
+		;
+	for (size_t i = RECORD_HEADER_SIZE; i < record_size(record); i++)
+		assert_int_equal(record[i], kernel->received);
+	kernel->received++;
+	return NULL;
+}
+
+TEST(records_come_whole_and_in_order_across_the_wrap)
+{
+	struct kernel kernel = { 0 };
+	struct ring ring = { &kernel.control, kernel.data, RING_SIZE };
+	uint64_t seed = 4;
+
+	for (int round = 0; round < 1000; round++) {
+		produce(&kernel, (uint16_t)(16 + 8 * random_below(&seed, 12)));
+
+		uint8_t sent = kernel.sent;
+
+		assert_ok(ring_drain(&ring, consume, &kernel));
+		assert_int_equal(kernel.received, sent);
+	}
+	assert_true(kernel.control.data_tail > 100 * RING_SIZE);
+}
+
+RUN_TESTS(cmocka_unit_test(records_come_whole_and_in_order_across_the_wrap))
