@@ -1,0 +1,26 @@
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "cli"))
+pytest.register_assert_rewrite("lab", "support")
+
+import lab  # noqa: E402 (it needs tests/cli on the path)
+
+
+@pytest.fixture(scope="session")
+def boot(tmp_path_factory):
+    """Runs a script from tests/vm/scripts in a new guest, beside programs from tests/programs."""
+    def run_guest(architecture, script, programs=(), options=()):
+        folder = tmp_path_factory.mktemp(Path(script).stem)
+        shutil.copy(lab.HERE / "scripts" / script, folder / "run.sh")
+        shutil.copy(lab.HERE / "scripts" / "steps.sh", folder)
+        for program in programs:
+            lab.build(architecture, folder, program)
+        result = lab.run(*options, architecture, folder)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return lab.Guest(folder)
+
+    return run_guest

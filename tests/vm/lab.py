@@ -1,0 +1,63 @@
+"""Booting guests, and reading what scripts/steps.sh has left in their folders."""
+
+import json
+import subprocess
+from collections import Counter, namedtuple
+from pathlib import Path
+
+import support
+
+HERE = Path(__file__).resolve().parent
+TIMEOUT = 300
+COMPILERS = {"x86_64": "gcc", "aarch64": HERE / "cc"}
+
+Program = namedtuple("Program", "name source flags", defaults=[()])
+
+
+def capture(*command):
+    """With no time limit: the first use downloads, and a guest has a limit of its own."""
+    return subprocess.run([str(word) for word in command], stdin=subprocess.DEVNULL, text=True,
+                          capture_output=True)
+
+
+def run(*arguments):
+    return capture(HERE / "run", "--timeout", TIMEOUT, *arguments)
+
+
+def build(architecture, folder, program):
+    """Takes a Program, or just a source: a name in tests/programs, or a whole path."""
+    if not isinstance(program, Program):
+        program = Program(Path(program).stem, program)
+    result = capture(COMPILERS[architecture], "-O2", "-g", "-pthread", *program.flags,
+                     support.PROGRAMS / program.source, "-o", folder / program.name)
+    assert result.returncode == 0, result.stderr
+
+
+class Guest:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def step(self, name, status=0):
+        """As support.run() returns it."""
+        code, stdout, stderr = ((self.folder / f"{name}.{part}").read_text()
+                                for part in ("status", "stdout", "stderr"))
+        assert status is None or int(code) == status, stderr
+        return subprocess.CompletedProcess(name, int(code), stdout, stderr)
+
+    def recording(self, name):
+        self.step(name)
+        return self.folder / f"{name}.data"
+
+    def report(self, name):
+        """Of a step that ran "kymo report --format json"."""
+        return json.loads(self.step(name).stdout)
+
+    def rows(self, name):
+        return self.report(name)["events"][0]["rows"]
+
+    def folded(self, name):
+        """As support.folded(), for a recording that "profile" made and read in the guest."""
+        self.step(name)
+        lines = (line.rsplit(" ", 1) for line in self.step(f"{name}.folded").stdout.splitlines())
+        return sum((Counter({tuple(path.split(";")): int(count)}) for path, count in lines),
+                   Counter())

@@ -1,0 +1,22 @@
+# shellcheck shell=sh
+set -eu
+. ./steps.sh
+
+for program in shares shares_static shares_frameless shares_signed; do
+	profile "$program" "./$program" 1
+done
+profile interrupted ./interrupted
+profile alternate_stack ./interrupted alternate
+profile deep ./recurse 50 0.2
+profile too_deep ./recurse 200 0.2
+profile no_cfi ./recurse_no_cfi 1 0.2
+profile frame_pointers --call-graph fp ./recurse 1 0.2
+for place in vdso plt realigned hole coroutine; do
+	profile "$place" ./awkward "$place"
+done
+profile start_up -e page-faults -c 1 -g ./shares 0
+
+# It has samples in the program, libc, the vDSO and the kernel.
+record travel sh -c './shares 0.3; ./awkward vdso'
+step travel.report kymo report -i travel.data
+step travel.script kymo script -i travel.data

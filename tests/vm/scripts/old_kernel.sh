@@ -1,0 +1,9 @@
+# shellcheck shell=sh
+set -eu
+. ./steps.sh
+
+step release uname -r
+profile shares ./shares 2
+profile faults -e page-faults:u -c 1 -g ./faults 300
+./recurse 1 1000 &
+profile all -a -F 250 sleep 1

@@ -1,0 +1,35 @@
+# shellcheck shell=sh
+# For guest scripts. They only gather results; the tests judge them on the host.
+
+# step NAME COMMAND...: keeps the command's results in NAME.stdout, NAME.stderr and NAME.status.
+step() (
+	name=$1
+	shift
+	status=0
+	("$@") >"$name.stdout" 2>"$name.stderr" || status=$?
+	echo "$status" >"$name.status"
+)
+
+# record NAME ARGUMENT...: a step that records into NAME.data.
+record() (
+	name=$1
+	shift
+	step "$name" kymo record -o "$name.data" "$@"
+)
+
+# fold_stacks NAME: the step NAME.folded, which reads NAME.data.
+fold_stacks() {
+	step "$1.folded" kymo export -f folded -i "$1.data"
+}
+
+# profile NAME ARGUMENT...: both of those.
+profile() {
+	record "$@"
+	fold_stacks "$1"
+}
+
+# as_user COMMAND...: with no privileges, in that user's home.
+as_user() {
+	# shellcheck disable=SC2016 # the inner shell expands them
+	su -c 'cd && exec "$0" "$@"' -- user "$@"
+}

@@ -1,0 +1,39 @@
+# shellcheck shell=sh
+# System-wide recording, on two CPUs.
+set -eu
+. ./steps.sh
+
+# Each CPU gets a process that is older than the recorder. Their names tell them apart.
+cp recurse on_cpu0
+cp recurse on_cpu1
+taskset 1 ./on_cpu0 1 1000 &
+first=$!
+taskset 2 ./on_cpu1 1 1000 &
+second=$!
+
+profile all -a -F 250 ./shares 0.5
+record cpu1 -C 1 -F 250 sleep 1
+step cpu1.report kymo report -i cpu1.data --no-children -s cpu,comm --format json
+
+# The recorder stays in the foreground, since a shell's background jobs ignore SIGINT.
+record_until_sigint() {
+	read -r recorder _ </proc/self/stat
+	{
+		until kymo report --stats -i sigint.data 2>&1 | grep -Eq 'SAMPLE events: +[0-9]{3}'; do
+			sleep 0.5
+		done
+		kill -INT "$recorder"
+	} &
+	exec kymo record -a -F 250 -o sigint.data
+}
+step sigint record_until_sigint
+step sigint.report kymo report -i sigint.data --no-children -s comm --format json
+kill "$first" "$second"
+
+profile idle -a -F 250 sleep 0.5
+profile kernel /usr/bin/dd if=/dev/urandom of=/dev/null bs=1M count=50
+
+# Each of these writes is a request to the host, made by the 9p modules.
+record modules /usr/bin/dd if=/dev/zero of=written bs=512 count=2000 oflag=direct
+step modules.report kymo report -i modules.data -s dso,symbol --format json
+step module_symbols grep -F '[9p' /proc/kallsyms

@@ -1,0 +1,102 @@
+"""Sampling cycles and unwinding on arm64, and reading the result on another architecture."""
+
+import pytest
+
+from lab import HERE, Program
+from support import TRUNCATED, kymo, ledger_count, report, share
+
+SHARES = [
+    Program("shares", "shares.c"),
+    Program("shares_static", "shares.c", ["-static"]),
+    Program("shares_frameless", "shares.c", ["-fomit-frame-pointer"]),
+    # This CPU signs nothing, but the CFI has the operations that say where it would.
+    Program("shares_signed", "shares.c", ["-mbranch-protection=standard"]),
+]
+NO_CFI = Program("recurse_no_cfi", "recurse.c",
+                 ["-O0", "-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"])
+
+
+@pytest.fixture(scope="module")
+def guest(boot):
+    return boot("aarch64", "arm64.sh", [*SHARES, NO_CFI, "recurse.c", "awkward.c",
+                                        HERE / "programs" / "interrupted.c"])
+
+
+def test_the_default_event_is_cycles(guest):
+    said = guest.step("shares").stderr
+    assert "samples of cycles at 999 Hz" in said and "no PMU" not in said
+    cycles = report("-i", guest.recording("shares"))["events"][0]["period"]
+    assert cycles == pytest.approx(1e9, rel=0.05)  # one second at 1 GHz
+
+
+@pytest.mark.parametrize("name", [program.name for program in SHARES])
+def test_shares_under_a_callback_a_signal_handler_and_a_thread(guest, name):
+    stacks = guest.folded(name)
+    assert share(stacks, "_start", "main", "compare", "sixty") == pytest.approx(0.6, abs=0.03)
+    assert share(stacks, "_start", "main", "raise", "__kernel_rt_sigreturn", "handler",
+                 "thirty") == pytest.approx(0.3, abs=0.03)
+    assert share(stacks, "start_thread", "thread_main", "ten") == pytest.approx(0.1, abs=0.03)
+    assert share(stacks, TRUNCATED) <= 0.01
+
+
+@pytest.mark.parametrize("name", ["interrupted", "alternate_stack"])
+def test_a_signal_handler_hangs_under_the_function_that_it_interrupted(guest, name):
+    stacks = guest.folded(name)
+    in_handler = share(stacks, "handler")
+    assert in_handler > 0.7
+    # Only the handler's stack is recorded; from another, just the saved registers are known.
+    callers = ["_start", "main"] if name == "interrupted" else [TRUNCATED]
+    calls = *callers, "outer", "leaf", "__kernel_rt_sigreturn", "handler"
+    assert share(stacks, *calls) == in_handler
+
+
+def test_a_recursion_50_kb_deep_is_complete(guest):
+    stacks = guest.folded("deep")
+    assert share(stacks, "_start", "main", "descend", "bottom") > 0.85
+    assert all(stack.count("descend") > 500 for stack in stacks if "bottom" in stack)
+    assert share(stacks, TRUNCATED) <= 0.01
+
+
+def test_a_recursion_200_kb_deep_is_truncated_and_says_so(guest):
+    stacks = guest.folded("too_deep")
+    truncated = sum(count for stack, count in stacks.items() if TRUNCATED in stack)
+    assert truncated > 0.85 * stacks.total()
+    assert all(stack[1] == TRUNCATED for stack in stacks if "bottom" in stack)
+    assert ledger_count(guest.step("too_deep").stderr, "stacks truncated") == truncated
+
+
+@pytest.mark.parametrize("name", ["no_cfi", "frame_pointers"])
+def test_frame_pointers(guest, name):
+    stacks = guest.folded(name)
+    assert share(stacks, "_start", "main", "descend", "bottom") > 0.85
+    assert len({stack.count("descend") for stack in stacks if "bottom" in stack}) == 1
+
+
+@pytest.mark.parametrize("place, calls, least", [
+    ("vdso", ["_start", "main", "in_vdso", "__kernel_clock_gettime"], 0.5),
+    ("plt", ["_start", "main", "in_plt", "getpagesize@plt"], 0.01),
+    ("realigned", ["_start", "main", "realigned", "spin"], 0.9),
+    ("hole", ["start_thread", "above_hole", "spin"], 0.9),
+    ("coroutine", ["coroutine", "spin"], 0.9),
+])
+def test_awkward_places(guest, place, calls, least):
+    stacks = guest.folded(place)
+    assert share(stacks, *calls) >= least
+    # A hole cuts stacks short until the recorder has filled it, and they share one CPU.
+    assert share(stacks, TRUNCATED) <= (0.35 if place == "hole" else 0.01)
+
+
+def test_the_loaders_stacks_are_complete(guest):
+    stacks = guest.folded("start_up")
+    assert share(stacks, "_dl_start") > 0.3
+    assert share(stacks, TRUNCATED, "_dl_start") == 0
+
+
+@pytest.mark.parametrize("command", ["report", "script"])
+def test_a_recording_reads_the_same_on_the_host(guest, command, tmp_path):
+    there = guest.step(f"travel.{command}")
+    assert all(name in there.stdout
+               for name in ["thirty", "start_thread", "__kernel_clock_gettime", "el0_svc"])
+    here = kymo(command, "-i", guest.recording("travel"), env={"HOME": str(tmp_path)})
+    assert here.stdout == there.stdout
+    assert here.stderr == there.stderr

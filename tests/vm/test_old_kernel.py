@@ -1,0 +1,29 @@
+"""Recording on Linux 6.1."""
+
+import pytest
+
+from support import share
+
+
+@pytest.fixture(scope="module")
+def guest(boot):
+    booted = boot("x86_64", "old_kernel.sh", ["shares.c", "faults.c", "recurse.c"],
+                  ["--kernel", "6.1"])
+    assert booted.step("release").stdout.startswith("6.1.")
+    return booted
+
+
+def test_shares(guest):
+    stacks = guest.folded("shares")
+    assert share(stacks, "_start", "main", "compare", "sixty") == pytest.approx(0.6, abs=0.06)
+    assert share(stacks, "_start", "main", "handler", "thirty") == pytest.approx(0.3, abs=0.06)
+    assert share(stacks, "thread_main", "ten") == pytest.approx(0.1, abs=0.06)
+
+
+def test_every_event_is_sampled_exactly_once(guest):
+    stacks = guest.folded("faults")
+    assert sum(count for stack, count in stacks.items() if stack[-2:] == ("main", "touch")) == 300
+
+
+def test_the_whole_system(guest):
+    assert share(guest.folded("all"), "recurse", "_start", "main", "descend", "bottom") > 0.5

@@ -1,0 +1,65 @@
+"""The whole system, single CPUs, and the kernel's own code."""
+
+import pytest
+
+from support import TRUNCATED, share
+
+SPINNING = "_start", "main", "descend", "bottom"
+
+
+@pytest.fixture(scope="module")
+def guest(boot):
+    return boot("x86_64", "system.sh", ["recurse.c", "shares.c"], ["--cpus", 2])
+
+
+def of_thread(stacks, name):
+    return type(stacks)({stack: count for stack, count in stacks.items() if stack[0] == name})
+
+
+@pytest.mark.parametrize("name", ["on_cpu0", "on_cpu1"])
+def test_processes_that_were_already_running_have_complete_stacks(guest, name):
+    stacks = of_thread(guest.folded("all"), name)
+    assert stacks.total() > 30
+    assert share(stacks, *SPINNING) > 0.95
+
+
+def test_the_command_is_recorded_with_the_rest(guest):
+    stacks = of_thread(guest.folded("all"), "shares")
+    assert share(stacks, "_start", "main", "compare", "sixty") > 0.3
+    assert share(stacks, "_start", "main", "handler", "thirty") > 0.15
+
+
+def test_one_cpu_shows_only_what_ran_there(guest):
+    samples = {(int(row["cpu"]), row["comm"]): row["samples"] for row in guest.rows("cpu1.report")}
+    assert {cpu for cpu, _ in samples} == {1}
+    assert samples[1, "on_cpu1"] > 100
+    assert (1, "on_cpu0") not in samples
+
+
+def test_sigint_ends_a_recording_cleanly(guest):
+    assert "wrote" in guest.step("sigint").stderr
+    assert not guest.report("sigint.report")["ledger"]["unfinished_recordings"]
+    assert {"on_cpu0", "on_cpu1"} <= {row["comm"] for row in guest.rows("sigint.report")}
+
+
+def test_idle_time_has_kernel_stacks_that_are_not_called_truncated(guest):
+    idle = of_thread(guest.folded("idle"), "swapper")
+    assert idle.total() > 20
+    assert share(idle, "do_idle") > 0.9
+    assert share(idle, TRUNCATED) == 0
+
+
+def test_kernel_stacks_continue_user_stacks(guest):
+    stacks = guest.folded("kernel")
+    assert share(stacks, "dd", "__libc_start_call_main", "do_syscall_64", "vfs_read") > 0.5
+
+
+def test_module_code_has_its_modules_name_and_symbols(guest):
+    named = {(row["dso"], row["symbol"]): row["children"] for row in guest.rows("modules.report")
+             if row["dso"].startswith("[9p")}
+    listed = {(line.split()[3], line.split()[2])
+              for line in guest.step("module_symbols").stdout.splitlines()}
+    assert set(named) <= listed
+    assert named["[9p]", "v9fs_issue_write"] > 5
+    assert named["[9pnet]", "p9_client_write"] > 5
+    assert any(module == "[9pnet_virtio]" for module, _ in named)
