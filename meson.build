@@ -17,9 +17,11 @@ add_project_arguments(
 
 dependencies = [
   dependency('threads'),
+  dependency('dl'),
   dependency('libdw'),
   dependency('libelf'),
   dependency('liblzma'),
+  dependency('libtraceevent'),
   dependency('libzstd'),
   dependency('zlib'),
   # Used from its header alone.

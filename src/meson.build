@@ -13,6 +13,7 @@ library_sources = files(
   'base/workers.c',
 
   'abi/build_id.c',
+  'abi/data_source.c',
   'abi/event_names.c',
   'abi/event_table.c',
   'abi/sample.c',
@@ -27,7 +28,9 @@ library_sources = files(
   'symbols/binary.c',
   'symbols/binary_contents.c',
   'symbols/binary_set.c',
+  'symbols/carried.c',
   'symbols/debug_file.c',
+  'symbols/debuginfod.c',
   'symbols/demangle.c',
   'symbols/elf_code.c',
   'symbols/elf_file.c',
@@ -35,6 +38,7 @@ library_sources = files(
   'symbols/function_ranges.c',
   'symbols/running_kernel.c',
   'symbols/source_lines.c',
+  'symbols/store.c',
   'symbols/symbol_table.c',
   'symbols/text_symbols.c',
 
@@ -43,6 +47,11 @@ library_sources = files(
   'unwind/rule.c',
   'unwind/unwinder.c',
 
+  'tracepoint/trace_printer.c',
+  'tracepoint/tracefs.c',
+  'tracepoint/tracing_data.c',
+
+  'stream/deferred_chains.c',
   'stream/group_deltas.c',
   'stream/ledger.c',
   'stream/order.c',
@@ -53,12 +62,14 @@ library_sources = files(
   'perfdata/header.c',
   'perfdata/header_records.c',
   'perfdata/input.c',
+  'perfdata/pack.c',
   'perfdata/reader.c',
   'perfdata/record_walker.c',
   'perfdata/sections.c',
   'perfdata/unpack.c',
   'perfdata/writer.c',
 
+  'events/branch_filter.c',
   'events/event_spec.c',
   'events/modifiers.c',
   'events/parse.c',
@@ -83,6 +94,8 @@ library_sources = files(
 
   'pipeline/parallel.c',
   'pipeline/recorder.c',
+  'pipeline/repair.c',
+  'pipeline/sampled_code.c',
   'pipeline/session.c',
   'pipeline/time_filter.c',
   'pipeline/timeline.c',
@@ -97,9 +110,12 @@ library_sources = files(
   'output/escape.c',
   'output/flame_graph.c',
   'output/frame_text.c',
+  'output/info_text.c',
   'output/ledger_text.c',
   'output/record_counts_text.c',
+  'output/record_text.c',
   'output/report.c',
+  'output/report_columns.c',
   'output/script.c',
   'output/script_fields.c',
   'output/shorten.c',
@@ -115,13 +131,18 @@ embed = generator(
 library_sources += embed.process('output/flame_graph.css', 'output/flame_graph.js')
 
 command_sources = files(
+  'cli/buildid_cache.c',
+  'cli/buildid_list.c',
+  'cli/evlist.c',
   'cli/export.c',
   'cli/interrupt.c',
   'cli/main.c',
   'cli/options.c',
   'cli/reading.c',
   'cli/record.c',
+  'cli/repair.c',
   'cli/report.c',
   'cli/script.c',
+  'cli/searching.c',
   'cli/terminal.c',
 )

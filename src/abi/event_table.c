@@ -50,6 +50,7 @@ struct error *event_table_add(struct event_table *table, const struct perf_event
 	}
 	TRY(vec_reserve(&table->events, 1));
 	TRY(event_rename(added, name));
+	added->is_named = !generic_name.size;
 	*event = table->events.items[table->events.count++] = TAKE(added);
 	return NULL;
 }
@@ -68,6 +69,7 @@ struct error *event_rename(struct event *event, const char *name)
 	TRY_ALLOC(copy);
 	free(event->name);
 	event->name = copy;
+	event->is_named = true;
 	return NULL;
 }
 

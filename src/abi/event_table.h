@@ -12,6 +12,7 @@
 struct event {
 	struct perf_event_attr attr;
 	char *name;
+	bool is_named; /* by its recording or its user, and not from its attr */
 	u64_vec ids; /* one for each descriptor that was opened for it */
 	uint32_t index; /* in the table */
 	uint32_t leader; /* index of its group's leader; its own if it stands alone */
@@ -54,4 +55,11 @@ void event_sample_task(const struct event *event, const uint8_t *record, uint32_
 static inline bool event_has(const struct event *event, uint64_t sample_bits)
 {
 	return (event->attr.sample_type & sample_bits) == sample_bits;
+}
+
+/* Branches that were taken, as opposed to an LBR call stack. */
+static inline bool event_has_branches(const struct event *event)
+{
+	return event_has(event, PERF_SAMPLE_BRANCH_STACK) &&
+	       !(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
 }

@@ -47,6 +47,9 @@ enum {
 /* kernel.perf_event_max_stack as shipped: the most frames in a chain that the kernel walks. */
 #define DEFAULT_KERNEL_CHAIN_LIMIT 127
 
+/* In a call chain: the user's part comes later, in a record with the cookie that follows. */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
 #define BRANCH_SAMPLE_COUNTERS BIT(19)
 #define LOST_SAMPLES_MISC_FILTERED BIT(15) /* dropped on purpose, by a BPF filter */
 

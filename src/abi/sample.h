@@ -34,6 +34,16 @@ static inline uint64_t branch_to(const struct branch_stack *branches, size_t ind
 	return branches->words[WORDS_PER_BRANCH * index + 1];
 }
 
+/* The kernel's own description of the entry, in our byte order. */
+static inline struct perf_branch_entry branch_entry(const struct branch_stack *branches,
+						    size_t index)
+{
+	struct perf_branch_entry entry;
+
+	memcpy(&entry, branches->words + WORDS_PER_BRANCH * index, sizeof(entry));
+	return entry;
+}
+
 /* Pointers lead into the record. Absent fields are zero, or NO_ID for pid, tid and cpu. */
 struct sample_fields {
 	uint16_t misc;
@@ -97,3 +107,17 @@ struct counter_value {
 /* `block` is a sample's `read`, or what read() gives for an event. */
 size_t read_count(uint64_t format, struct bytes block);
 struct counter_value read_counter(uint64_t format, struct bytes block, size_t index);
+
+/* The first of the three parts of a structured weight, or else the whole. */
+static inline uint64_t sample_weight(const struct perf_event_attr *attr,
+				     const struct sample_fields *sample)
+{
+	return attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT ? (uint32_t)sample->weight :
+							       sample->weight;
+}
+
+static inline uint64_t sample_instruction_latency(const struct perf_event_attr *attr,
+						  const struct sample_fields *sample)
+{
+	return attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT ? (uint16_t)(sample->weight >> 32) : 0;
+}

@@ -160,7 +160,7 @@ static void decode_file_identity(struct cursor *cursor, uint16_t misc, struct mm
 		mmap->major = cursor_u32(cursor);
 		mmap->minor = cursor_u32(cursor);
 		mmap->inode = cursor_u64(cursor);
-		cursor_u64(cursor); /* the inode's generation */
+		mmap->generation = cursor_u64(cursor);
 	}
 }
 
@@ -174,7 +174,7 @@ static void encode_file_identity(const struct mmap_record *mmap, struct buffer *
 		buffer_put_u32(out, mmap->major);
 		buffer_put_u32(out, mmap->minor);
 		buffer_put_u64(out, mmap->inode);
-		buffer_put_u64(out, 0);
+		buffer_put_u64(out, mmap->generation);
 	}
 }
 
@@ -194,7 +194,8 @@ bool mmap_decode(const uint8_t *record, struct mmap_record *mmap)
 	mmap->offset = cursor_u64(&cursor);
 	if (record_type(record) == PERF_RECORD_MMAP2) {
 		decode_file_identity(&cursor, misc, mmap);
-		cursor_skip(&cursor, 2 * sizeof(uint32_t)); /* mmap()'s protection and flags */
+		mmap->protection = cursor_u32(&cursor);
+		mmap->flags = cursor_u32(&cursor);
 	}
 	mmap->path = cursor_string(&cursor);
 	return !cursor.failed;

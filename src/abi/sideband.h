@@ -32,10 +32,13 @@ struct mmap_record {
 	uint64_t start;
 	uint64_t size;
 	uint64_t offset;
-	struct build_id build_id; /* a record has this, or the next three, or neither */
+	struct build_id build_id; /* a record has this, or the next four, or neither */
 	uint32_t major;
 	uint32_t minor;
 	uint64_t inode;
+	uint64_t generation;
+	uint32_t protection; /* as given to mmap(); the encoder goes by `executable` */
+	uint32_t flags;
 	const char *path;
 };
 

@@ -17,7 +17,8 @@ struct occurrence {
 
 struct histogram {
 	const struct histogram_options *options;
-	const struct profile *profile;
+	struct session *session;
+	struct profile profile;
 	struct site_table sites;
 
 	struct interner cells; /* each is: shown, NUL, value, NUL, identity */
@@ -52,13 +53,31 @@ void histogram_prepare_session(const struct histogram_options *options,
 	session->prefetches_symbols = needs_symbols(options);
 }
 
-unsigned histogram_profile_details(const struct histogram_options *options)
+/* One label for each key that wants one, each ended by a NUL. */
+static struct error *write_labels(const void *context, const struct labelled *subject,
+				  struct buffer *labels)
 {
-	unsigned details = 0;
+	const struct histogram_options *options = context;
 
-	vec_for_each(key, &options->keys)
-		details |= key->profile_details;
-	return details;
+	vec_for_each(key, &options->keys) {
+		if (key->of_sample) {
+			TRY(key->of_sample(key, subject, labels));
+			buffer_putc(labels, '\0');
+		}
+	}
+	return NULL;
+}
+
+static struct error *collect(struct histogram *histogram)
+{
+	struct profile_options wanted = { .of_branches = histogram->options->of_branches,
+					  .context = histogram->options };
+
+	vec_for_each(key, &histogram->options->keys) {
+		wanted.details |= key->profile_details;
+		wanted.label = key->of_sample ? write_labels : wanted.label;
+	}
+	return profile_collect(&histogram->profile, histogram->session, &wanted);
 }
 
 void histogram_destroy(struct histogram *histogram)
@@ -66,6 +85,7 @@ void histogram_destroy(struct histogram *histogram)
 	if (!histogram)
 		return;
 	site_table_deinit(&histogram->sites);
+	profile_deinit(&histogram->profile);
 	interner_deinit(&histogram->cells);
 	interner_deinit(&histogram->parts);
 	vec_deinit(&histogram->part_of_context);
@@ -97,10 +117,27 @@ static struct error *intern_cell(struct histogram *histogram, uint32_t *cell)
 	return NULL;
 }
 
-/* Exactly one of `context` and `site` is given. Appends the part's number to `parts`. */
+/* The target of a branch goes with its context, and its source is the site. */
+static bool is_in_site_part(const struct sort_key *key)
+{
+	return key->of_site && key->role != OF_BRANCH_TARGET;
+}
+
+static void format_label(struct histogram *histogram, const struct sort_key *key,
+			 const char **labels)
+{
+	if (key->of_label)
+		key->of_label(*labels, histogram->session, &histogram->text);
+	else
+		buffer_puts(&histogram->text.shown, *labels);
+	*labels += strlen(*labels) + 1;
+}
+
+/* Appends the number of a context's part, or with no `context` that of a site's, to `parts`. */
 static struct error *add_part(struct histogram *histogram, const struct stack_context *context,
 			      const struct site *site, u32_vec *parts)
 {
+	const char *labels = context ? context->labels : NULL;
 	u32_vec *tuple = &histogram->scratch;
 	uint32_t id;
 
@@ -108,10 +145,12 @@ static struct error *add_part(struct histogram *histogram, const struct stack_co
 	TRY(vec_push(tuple, context ? context->event : 0));
 	vec_for_each(key, &histogram->options->keys) {
 		TRY(vec_push(tuple, 0));
-		if (context && key->of_context)
-			key->of_context(context, &histogram->text);
-		else if (site && key->of_site)
+		if (key->of_site && site && is_in_site_part(key) == !context)
 			key->of_site(site, &histogram->text);
+		else if (key->of_context && context)
+			key->of_context(context, &histogram->text);
+		else if (key->of_sample && context)
+			format_label(histogram, key, &labels);
 		else
 			continue;
 		TRY(intern_cell(histogram, vec_last(tuple)));
@@ -138,15 +177,15 @@ static struct error *name_frames(struct histogram *histogram)
 	unsigned detail = options->with_inlines && shows_callers ? DETAIL_INLINES : DETAIL_SYMBOL;
 
 	if (!needs_symbols(options))
-		return site_table_build_nameless(&histogram->sites, histogram->profile->frames);
+		return site_table_build_nameless(&histogram->sites, histogram->profile.frames);
 	vec_for_each(key, &options->keys)
 		detail |= key->frame_detail;
-	return site_table_build(&histogram->sites, histogram->profile->frames, detail);
+	return site_table_build(&histogram->sites, histogram->profile.frames, detail);
 }
 
 static struct error *make_parts(struct histogram *histogram)
 {
-	const struct profile *profile = histogram->profile;
+	const struct profile *profile = &histogram->profile;
 	const struct site_table *sites = &histogram->sites;
 
 	for (uint32_t id = 0; id < interner_count(&profile->contexts); id++)
@@ -174,7 +213,7 @@ static struct error *make_parts(struct histogram *histogram)
 static inline struct error *credit(struct histogram *histogram, uint32_t context_part,
 				   uint32_t site_part, struct occurrence occurrence)
 {
-	struct tally tally = histogram->profile->tallies.items[occurrence.stack];
+	struct tally tally = histogram->profile.tallies.items[occurrence.stack];
 	uint64_t key = map_pair(context_part, site_part);
 	uint64_t found = map_get(&histogram->row_by_parts, key);
 
@@ -206,9 +245,22 @@ static inline struct error *credit(struct histogram *histogram, uint32_t context
 	return NULL;
 }
 
+static struct error *add_branch(struct histogram *histogram, uint32_t id)
+{
+	const struct stack *branch = profile_stack(&histogram->profile, id);
+	const struct site_table *sites = &histogram->sites;
+	u32_vec *parts = &histogram->part_of_context;
+
+	TRY(add_part(histogram, profile_context(&histogram->profile, branch->context),
+		     &sites->sites.items[sites->first_site.items[branch->frames[1]]], parts));
+	return credit(histogram, parts->items[--parts->count],
+		      histogram->self_part_of_frame.items[branch->frames[0]],
+		      (struct occurrence){ .stack = id, .is_self = true });
+}
+
 static struct error *add_stack(struct histogram *histogram, uint32_t id)
 {
-	const struct stack *stack = profile_stack(histogram->profile, id);
+	const struct stack *stack = profile_stack(&histogram->profile, id);
 	uint32_t context_part = histogram->part_of_context.items[stack->context];
 	u32_vec *path = &histogram->scratch;
 
@@ -217,7 +269,7 @@ static struct error *add_stack(struct histogram *histogram, uint32_t id)
 	if (!histogram->options->with_children)
 		return NULL;
 	TRY(site_table_expand(&histogram->sites, stack->frames,
-			      profile_stack_depth(histogram->profile, id), path));
+			      profile_stack_depth(&histogram->profile, id), path));
 	/* From the root, so that of a recursion it is the outermost call that counts. */
 	for (uint32_t position = (uint32_t)path->count; position-- > 0;)
 		TRY(credit(histogram, context_part,
@@ -229,8 +281,8 @@ static struct error *add_stack(struct histogram *histogram, uint32_t id)
 static uint32_t cell_id(const struct histogram *histogram, const struct histogram_row *row,
 			size_t key)
 {
-	uint32_t part =
-		histogram->options->keys.items[key].of_context ? row->context_part : row->site_part;
+	uint32_t part = is_in_site_part(&histogram->options->keys.items[key]) ? row->site_part :
+										row->context_part;
 
 	return ((const uint32_t *)interner_data(&histogram->parts, part))[1 + key];
 }
@@ -258,23 +310,30 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return order;
 }
 
-struct error *histogram_create(const struct histogram_options *options,
-			       const struct profile *profile, struct histogram **histogram)
+struct error *histogram_create(const struct histogram_options *options, struct session *session,
+			       struct histogram **histogram)
 {
 	OWNED(histogram) *created = calloc(1, sizeof(*created));
 
 	TRY_ALLOC(created);
 	created->options = options;
-	created->profile = profile;
+	created->session = session;
+	TRY(collect(created));
 	TRY(name_frames(created));
 	TRY(make_parts(created));
-	for (uint32_t id = 0; id < profile_stack_count(profile); id++)
-		TRY(add_stack(created, id));
+	for (uint32_t id = 0; id < profile_stack_count(&created->profile); id++)
+		TRY(options->of_branches ? add_branch(created, id) : add_stack(created, id));
 	if (created->rows.count)
 		qsort_r(created->rows.items, created->rows.count, sizeof(struct histogram_row),
 			compare_rows, created);
 	*histogram = TAKE(created);
 	return NULL;
+}
+
+struct tally histogram_total(const struct histogram *histogram, const struct event *event)
+{
+	return histogram->options->of_branches ? profile_total(&histogram->profile, event) :
+						 session_total(histogram->session, event);
 }
 
 const struct histogram_row *histogram_rows(const struct histogram *histogram,
@@ -299,7 +358,7 @@ struct cell histogram_cell(const struct histogram *histogram, const struct histo
 struct error *histogram_tree(struct histogram *histogram, const struct histogram_row *row,
 			     enum call_order order, struct call_tree *tree)
 {
-	const struct profile *profile = histogram->profile;
+	const struct profile *profile = &histogram->profile;
 	u32_vec *path = &histogram->scratch;
 
 	for (uint32_t link = row->last_occurrence; link;

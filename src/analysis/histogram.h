@@ -11,6 +11,7 @@
 /* It must outlive the histogram. */
 struct histogram_options {
 	sort_key_list keys;
+	bool of_branches;
 	bool with_children;
 	bool with_trees;
 	bool with_inlines;
@@ -37,18 +38,18 @@ struct histogram_row {
 
 struct histogram;
 
-/* What the options need of a session and of its profile. */
+/* What the options need of a session. */
 void histogram_prepare_session(const struct histogram_options *options,
 			       struct session_options *session);
-unsigned histogram_profile_details(const struct histogram_options *options);
 
-/* The profile must outlive it. */
+/* Reads the session, which must outlive the histogram. */
 MUST_USE struct error *histogram_create(const struct histogram_options *options,
-					const struct profile *profile,
-					struct histogram **histogram);
+					struct session *session, struct histogram **histogram);
 void histogram_destroy(struct histogram *histogram);
 DEFINE_OWNED(histogram);
 
+/* What the rows of an event are shares of. */
+struct tally histogram_total(const struct histogram *histogram, const struct event *event);
 /* The rows of one event, the heaviest first. */
 const struct histogram_row *histogram_rows(const struct histogram *histogram,
 					   const struct event *event, size_t *count);

@@ -4,13 +4,14 @@
 struct partial {
 	struct profile profile;
 	u32_vec key; /* a struct stack */
-	struct stack_context recent_context;
-	uint32_t recent_context_id;
+	struct buffer context;
+	uint32_t context_id; /* of the last sample, which the next is likely to share */
 	char padding[64]; /* keeps the workers out of each other's cache lines */
 };
 
 struct collection {
-	unsigned details;
+	const struct profile_options *options;
+	struct session *session;
 	VEC(struct partial) partials;
 };
 
@@ -26,6 +27,7 @@ static void collection_deinit(struct collection *collection)
 	vec_for_each(partial, &collection->partials) {
 		profile_deinit(&partial->profile);
 		vec_deinit(&partial->key);
+		buffer_deinit(&partial->context);
 	}
 	vec_deinit(&collection->partials);
 }
@@ -40,9 +42,14 @@ static struct error *count_stack(struct profile *profile, const u32_vec *key, st
 	return NULL;
 }
 
-static struct error *find_context(struct partial *partial, unsigned details,
-				  const struct sample *sample)
+/* Starts the key with the context. */
+static struct error *start_key(const struct profile_options *options,
+			       const struct labelled *subject, struct partial *partial)
 {
+	const struct sample *sample = subject->sample;
+	struct interner *contexts = &partial->profile.contexts;
+	struct buffer *bytes = &partial->context;
+	unsigned details = options->details;
 	struct stack_context context = {
 		.comm = details & (KEEP_COMM | KEEP_THREAD) ? sample->thread->comm : NULL,
 		.process_comm = details & KEEP_PROCESS ? sample->thread->process_comm : NULL,
@@ -52,12 +59,17 @@ static struct error *find_context(struct partial *partial, unsigned details,
 		.cpu = details & KEEP_CPU ? sample->fields.cpu : 0,
 	};
 
-	if (interner_count(&partial->profile.contexts) &&
-	    memcmp(&context, &partial->recent_context, sizeof(context)) == 0)
-		return NULL;
-	partial->recent_context = context;
-	return intern(&partial->profile.contexts, &context, sizeof(context),
-		      &partial->recent_context_id);
+	bytes->size = 0;
+	buffer_put(bytes, &context, sizeof(context));
+	if (options->label)
+		TRY(options->label(options->context, subject, bytes));
+	TRY(buffer_check(bytes));
+	if (!interner_count(contexts) ||
+	    interner_size(contexts, partial->context_id) != bytes->size ||
+	    memcmp(interner_data(contexts, partial->context_id), bytes->data, bytes->size) != 0)
+		TRY(intern(contexts, bytes->data, bytes->size, &partial->context_id));
+	partial->key.count = 0;
+	return vec_push(&partial->key, partial->context_id);
 }
 
 /*
@@ -80,14 +92,35 @@ static struct error *take_sample(void *context, unsigned worker, struct resolver
 	struct partial *partial = &collection->partials.items[worker];
 	size_t replaced = frames_replaced_by_ip(&resolver->frames, sample);
 
-	TRY(find_context(partial, collection->details, sample));
-	partial->key.count = 0;
-	TRY(vec_push(&partial->key, partial->recent_context_id));
+	TRY(start_key(collection->options,
+		      &(struct labelled){ collection->session, worker, sample, 0 }, partial));
 	TRY(vec_push(&partial->key, sample->frame));
 	if (sample->depth > replaced)
 		TRY(vec_append(&partial->key, sample->stack + replaced, sample->depth - replaced));
 	return count_stack(&partial->profile, &partial->key,
 			   (struct tally){ 1, sample->fields.period });
+}
+
+static struct error *take_branches(void *context, unsigned worker, struct resolver *resolver,
+				   const struct sample *sample)
+{
+	const struct collection *collection = context;
+	const struct branch_stack *branches = &sample->fields.branches;
+	struct partial *partial = &collection->partials.items[worker];
+	uint32_t ends[2];
+
+	for (size_t i = 0; i < branches->count; i++) {
+		if (!branch_from(branches, i) && !branch_to(branches, i)) /* an unused slot */
+			continue;
+		TRY(start_key(collection->options,
+			      &(struct labelled){ collection->session, worker, sample, i },
+			      partial));
+		TRY(resolver_frame_at(resolver, sample, branch_from(branches, i), &ends[0]));
+		TRY(resolver_frame_at(resolver, sample, branch_to(branches, i), &ends[1]));
+		TRY(vec_append(&partial->key, ends, ARRAY_SIZE(ends)));
+		TRY(count_stack(&partial->profile, &partial->key, (struct tally){ 1, 1 }));
+	}
+	return NULL;
 }
 
 /* Gives, for each number in `from`, the number of the same bytes in `to`. */
@@ -121,10 +154,14 @@ static struct error *merge(struct profile *profile, const struct profile *other,
 	return NULL;
 }
 
-struct error *profile_collect(struct profile *profile, struct session *session, unsigned details)
+struct error *profile_collect(struct profile *profile, struct session *session,
+			      const struct profile_options *options)
 {
-	AUTO(collection_deinit) struct collection collection = { .details = details };
-	struct sample_consumer consumer = { .take = take_sample, .context = &collection };
+	AUTO(collection_deinit)
+	struct collection collection = { .options = options, .session = session };
+	struct sample_consumer consumer = { .take = options->of_branches ? take_branches :
+									   take_sample,
+					    .context = &collection };
 
 	TRY(vec_extend_to(&collection.partials, (size_t)session_workers(session)));
 	for (unsigned i = 0; i < collection.partials.count; i++)
@@ -140,4 +177,16 @@ struct error *profile_collect(struct profile *profile, struct session *session, 
 		profile_deinit(&partial->profile);
 	}
 	return NULL;
+}
+
+struct tally profile_total(const struct profile *profile, const struct event *event)
+{
+	struct tally total = { 0 };
+
+	for (uint32_t id = 0; id < profile_stack_count(profile); id++) {
+		if (profile_context(profile, profile_stack(profile, id)->context)->event ==
+		    event->index)
+			tally_add(&total, profile->tallies.items[id]);
+	}
+	return total;
 }

@@ -25,6 +25,26 @@ struct stack_context {
 	uint32_t pid;
 	uint32_t tid;
 	uint32_t cpu;
+	char labels[]; /* what the labeller wrote */
+};
+
+/* A sample, or with `of_branches` one of its branches, as a labeller sees it. */
+struct labelled {
+	struct session *session;
+	unsigned worker;
+	const struct sample *sample;
+	size_t branch;
+};
+
+struct profile_options {
+	unsigned details; /* a set of profile_detail */
+	/* Counts branches instead of samples. A "stack" is then a branch's source and its target.
+	 */
+	bool of_branches;
+	/* Appends anything else that keeps samples apart, such as a tracepoint's field. Or NULL. */
+	struct error *(*label)(const void *context, const struct labelled *subject,
+			       struct buffer *labels);
+	const void *context;
 };
 
 struct stack {
@@ -42,9 +62,11 @@ struct profile {
 
 void profile_deinit(struct profile *profile);
 
-/* Reads the session. `details` is a set of profile_detail. */
+/* Reads the session. */
 MUST_USE struct error *profile_collect(struct profile *profile, struct session *session,
-				       unsigned details);
+				       const struct profile_options *options);
+/* The tally of all its stacks of one event. */
+struct tally profile_total(const struct profile *profile, const struct event *event);
 
 static inline uint32_t profile_stack_count(const struct profile *profile)
 {

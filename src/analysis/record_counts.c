@@ -34,7 +34,8 @@ static struct error *count_record(struct record_counts *counts, const struct rec
 		counts->unknown++;
 	if (type == PERF_RECORD_SAMPLE && record->event)
 		return count_sample(counts, record, ledger);
-	return ledger_read_record(ledger, record);
+	/* A hardware trace is not skipped here: counting it is all that was asked. */
+	return type == RECORD_AUXTRACE ? NULL : ledger_read_record(ledger, record);
 }
 
 struct error *record_counts_collect(struct record_counts *counts, struct source *source)

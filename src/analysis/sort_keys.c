@@ -1,5 +1,6 @@
 #include "analysis/sort_keys.h"
 
+#include "abi/data_source.h"
 #include "base/file.h"
 #include "base/suggest.h"
 
@@ -75,58 +76,200 @@ static void format_source_line(const struct site *site, struct cell_text *cell)
 	}
 }
 
+static struct error *label_trace(const struct sort_key *key, const struct labelled *subject,
+				 struct buffer *label)
+{
+	const struct sample *sample = subject->sample;
+	const char *dot = strrchr(key->field, '.');
+	struct slice event = slice_of(sample->event->name);
+	struct trace_printer *printer;
+	const char *text = NULL;
+	struct path wanted;
+
+	TRY(session_trace_printer(subject->session, subject->worker, sample, &printer));
+	if (key->name)
+		TRY(trace_print(printer, sample->event, sample->fields.raw, &text));
+	else if (!dot || slice_eat_suffix(&event, path_format(&wanted, "%.*s",
+							      (int)(dot - key->field), key->field)))
+		TRY(trace_print_field(printer, sample->event, sample->fields.raw,
+				      dot ? dot + 1 : key->field, &text));
+	buffer_puts(label, text && (text[0] || !key->name) ? text : "N/A");
+	return NULL;
+}
+
+/* Defines a label that needs no more than one statement about `sample`. */
+#define SIMPLE_LABEL(function, ...) \
+	static struct error *function(const struct sort_key *key, const struct labelled *subject, \
+				      struct buffer *label) \
+	{ \
+		const struct sample *sample = subject->sample; \
+\
+		(void)key; \
+		__VA_ARGS__; \
+		return NULL; \
+	}
+
+static const char *prediction(struct perf_branch_entry branch)
+{
+	return branch.mispred ? "Y" : branch.predicted ? "N" : "N/A";
+}
+
+SIMPLE_LABEL(label_mispredict, buffer_puts(label, prediction(branch_entry(&sample->fields.branches,
+									  subject->branch))))
+SIMPLE_LABEL(
+	label_cycles,
+	buffer_printf(label, "%u",
+		      (unsigned)branch_entry(&sample->fields.branches, subject->branch).cycles))
+SIMPLE_LABEL(label_weight,
+	     buffer_printf(label, "%" PRIu64, sample_weight(&sample->event->attr, &sample->fields)))
+SIMPLE_LABEL(label_level, data_source_put_level(sample->fields.data_source, label))
+SIMPLE_LABEL(label_cgroup, buffer_printf(label, "%" PRIu64, sample->fields.cgroup))
+
+static void format_cgroup(const char *label, const struct session *session, struct cell_text *cell)
+{
+	uint64_t id = 0;
+
+	parse_decimal(slice_of(label), &id);
+	buffer_puts(&cell->shown, session_cgroup_path(session, id) ?: id ? label : "N/A");
+}
+
+#define SYMBOL .of_site = format_symbol, .needs_symbols = true
+#define SOURCE(format) .of_site = (format), .needs_symbols = true, .frame_detail = DETAIL_LINES
+
 static const struct sort_key known_keys[] = {
-	{ "comm", .header = "Command", .of_context = format_comm, .profile_details = KEEP_COMM },
+	{ "comm", NULL, "Command", format_comm, .profile_details = KEEP_COMM },
 	{ "pid", "tgid", "    Pid:Command", format_pid, .profile_details = KEEP_PROCESS,
 	  .is_number = true },
 	{ "tid", NULL, "    Tid:Command", format_tid, .profile_details = KEEP_THREAD,
 	  .is_number = true },
 	{ "cpu", NULL, "CPU", format_cpu, .profile_details = KEEP_CPU, .is_number = true },
-	{ "dso", .header = "Shared Object", .of_site = format_dso },
-	{ "symbol", "sym", "Symbol", .of_site = format_symbol, .needs_symbols = true },
-	{ "srcline", .header = "Source:Line", .of_site = format_source_line,
-	  .frame_detail = DETAIL_LINES, .needs_symbols = true },
-	{ "srcfile", .header = "Source File", .of_site = format_source_file,
-	  .frame_detail = DETAIL_LINES, .needs_symbols = true },
+	{ "dso", NULL, "Shared Object", .of_site = format_dso },
+	{ "symbol", "sym", "Symbol", SYMBOL },
+	{ "srcline", NULL, "Source:Line", SOURCE(format_source_line) },
+	{ "srcfile", NULL, "Source File", SOURCE(format_source_file) },
+	{ "cgroup", NULL, "Cgroup", .of_sample = label_cgroup, .of_label = format_cgroup },
+	{ "local_weight", NULL, "Local Weight", .of_sample = label_weight, .is_number = true },
+	{ "mem", NULL, "Memory access", .of_sample = label_level },
+	{ "trace", NULL, "Trace output", .of_sample = label_trace },
+	{ "dso_from", NULL, "Source Shared Object", .of_site = format_dso, .role = OF_BRANCH },
+	{ "dso_to", NULL, "Target Shared Object", .of_site = format_dso, .role = OF_BRANCH_TARGET },
+	{ "symbol_from", "sym_from", "Source Symbol", SYMBOL, .role = OF_BRANCH },
+	{ "symbol_to", "sym_to", "Target Symbol", SYMBOL, .role = OF_BRANCH_TARGET },
+	{ "srcline_from", NULL, "From Source:Line", SOURCE(format_source_line), .role = OF_BRANCH },
+	{ "srcline_to", NULL, "To Source:Line", SOURCE(format_source_line),
+	  .role = OF_BRANCH_TARGET },
+	{ "mispredict", NULL, "Branch Mispredicted", .of_sample = label_mispredict,
+	  .role = OF_BRANCH },
+	{ "cycles", NULL, "Basic Block Cycles", .of_sample = label_cycles, .role = OF_BRANCH,
+	  .is_number = true },
 };
 
-static struct error *unknown_key(struct slice name)
+const char *sort_keys_default(const struct event_table *events, bool of_branches)
+{
+	size_t tracepoints = 0;
+	size_t dummies = 0;
+
+	if (of_branches)
+		return "comm,dso_from,symbol_from,symbol_to,cycles";
+	vec_for_each(event, &events->events) {
+		const struct perf_event_attr *attr = &(*event)->attr;
+
+		tracepoints +=
+			attr->type == PERF_TYPE_TRACEPOINT && event_has(*event, PERF_SAMPLE_RAW);
+		dummies += attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
+	}
+	return tracepoints && tracepoints + dummies == events->events.count ? "trace" :
+									      "comm,dso,symbol";
+}
+
+/* Appends them, each followed by a comma. */
+static struct error *list_trace_fields(struct session *session, struct buffer *names)
+{
+	struct trace_printer *printer;
+
+	vec_for_each(event, &session_source(session)->info.events.events) {
+		if ((*event)->attr.type != PERF_TYPE_TRACEPOINT)
+			continue;
+		TRY(session_trace_printer(session, 0, NULL, &printer));
+		TRY(trace_list_fields(printer, *event, names));
+	}
+	return NULL;
+}
+
+static struct error *unknown_key(struct slice name, struct slice fields)
 {
 	AUTO(buffer_deinit) struct buffer names = { 0 };
 	struct suggestion suggestion = { .typed = name };
+	struct path text;
 
 	for (size_t i = 0; i < ARRAY_SIZE(known_keys); i++) {
-		buffer_printf(&names, "%s%s", i ? ", " : "", known_keys[i].name);
+		buffer_printf(&names, "%s, ", known_keys[i].name);
 		suggestion_offer(&suggestion, known_keys[i].name);
 	}
-	return error_usage("there is no sort key '%.*s' (there are %s)%s", SLICE_ARGS(name),
-			   buffer_text(&names), suggestion_text(&suggestion));
+	for (struct slice field; slice_next(&fields, ',', &field) && field.size;)
+		suggestion_offer(&suggestion, path_format(&text, "%.*s", SLICE_ARGS(field)));
+	return error_usage("there is no sort key '%.*s' (there are %sand the fields of recorded "
+			   "tracepoints)%s",
+			   SLICE_ARGS(name), buffer_text(&names), suggestion_text(&suggestion));
 }
 
-static struct error *add_key(struct slice name, sort_key_list *keys)
+static struct error *find_key(struct slice name, struct session *session, struct sort_key *key)
 {
+	AUTO(buffer_deinit) struct buffer fields = { 0 };
+
 	for (size_t i = 0; i < ARRAY_SIZE(known_keys); i++) {
-		const struct sort_key *key = &known_keys[i];
-
-		if (!slice_equals(name, key->name) &&
-		    !(key->alias && slice_equals(name, key->alias)))
-			continue;
-		vec_for_each(present, keys) {
-			if (present->name == key->name)
-				return NULL;
-		}
-		return vec_push(keys, *key);
+		*key = known_keys[i];
+		if (slice_equals(name, key->name) || (key->alias && slice_equals(name, key->alias)))
+			return NULL;
 	}
-	return unknown_key(name);
+
+	const char *dot = memrchr(name.data, '.', name.size);
+
+	TRY(list_trace_fields(session, &fields));
+	if (!name.size || name.size >= FIELD_KEY_SIZE ||
+	    !list_contains(buffer_text(&fields),
+			   dot ? slice_from(name, (size_t)(dot + 1 - name.data)) : name))
+		return unknown_key(name, slice_of_bytes(buffer_bytes(&fields)));
+	*key = (struct sort_key){ .of_sample = label_trace };
+	memcpy(key->field, name.data, name.size);
+	return NULL;
 }
 
-struct error *sort_keys_parse(const char *text, sort_key_list *keys)
+struct error *sort_keys_add(sort_key_list *keys, struct slice name, struct session *session,
+			    size_t *index)
 {
+	struct sort_key key;
+
+	TRY(find_key(slice_trim(name), session, &key));
+	for (*index = 0; *index < keys->count; ++*index) {
+		if (strcmp(sort_key_name(&keys->items[*index]), sort_key_name(&key)) == 0)
+			return NULL;
+	}
+	return vec_push(keys, key);
+}
+
+struct error *sort_keys_parse(sort_key_list *keys, const char *text, const char *defaults,
+			      struct session *session)
+{
+	AUTO(buffer_deinit) struct buffer fields = { 0 };
 	struct slice rest = slice_of(text);
+	size_t index;
 
 	if (slice_eat(&rest, "+"))
-		TRY(sort_keys_parse(DEFAULT_SORT_KEYS, keys));
-	for (struct slice name; slice_next(&rest, ',', &name);)
-		TRY(add_key(slice_trim(name), keys));
+		TRY(sort_keys_parse(keys, defaults, "", session));
+	for (struct slice name; slice_next(&rest, ',', &name);) {
+		if (!slice_equals(name, "trace_fields")) {
+			TRY(sort_keys_add(keys, name, session, &index));
+			continue;
+		}
+		TRY(list_trace_fields(session, &fields));
+		if (!fields.size)
+			return error_usage("trace_fields needs a recording of tracepoints");
+		fields.size--; /* the last comma */
+		for (struct slice all = slice_of_bytes(buffer_bytes(&fields));
+		     slice_next(&all, ',', &name);)
+			TRY(sort_keys_add(keys, name, session, &index));
+		fields.size = 0;
+	}
 	return NULL;
 }

@@ -47,12 +47,19 @@ static uint64_t plt_slot(const uint8_t code[ARCH_CODE_WINDOW], uint64_t address)
 	return ((((address + at) >> 12) + pages) << 12) + (ldr >> 10 & 0xfff) * sizeof(uint64_t);
 }
 
+static const char *const register_names[] = { "x0",  "x1",  "x2",  "x3",  "x4",	 "x5",	"x6",
+					      "x7",  "x8",  "x9",  "x10", "x11", "x12", "x13",
+					      "x14", "x15", "x16", "x17", "x18", "x19", "x20",
+					      "x21", "x22", "x23", "x24", "x25", "x26", "x27",
+					      "x28", "x29", "lr",  "sp",  "pc",	 NULL };
+
 const struct arch arch_aarch64 = {
 	.name = "aarch64",
 	.elf_machine = EM_AARCH64,
 	.sampled_registers = BIT(PC + 1) - 1,
 	.dwarf_number = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12,  13,  14, 15, 16,
 			  17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, X29, X30, SP, PC },
+	.register_names = register_names,
 	.register_count = PC + 1,
 	.pc = PC,
 	.sp = SP,

@@ -30,6 +30,8 @@ struct arch {
 
 	uint64_t sampled_registers; /* what an unwinder needs, as the attr's sample_regs_user */
 	uint8_t dwarf_number[64]; /* for each bit set in `sampled_registers` */
+	const char *const
+		*register_names; /* for each bit of a sample's register mask, up to a NULL */
 	uint8_t register_count;
 	uint8_t pc;
 	uint8_t sp;

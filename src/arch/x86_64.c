@@ -61,6 +61,11 @@ static uint64_t plt_slot(const uint8_t code[ARCH_CODE_WINDOW], uint64_t address)
 	return address + at + 6 + (uint64_t)(int64_t)load_displacement(code + at + 2);
 }
 
+static const char *const register_names[] = { "AX",  "BX",  "CX",    "DX", "SI",  "DI",	 "BP",
+					      "SP",  "IP",  "FLAGS", "CS", "SS",  "DS",	 "ES",
+					      "FS",  "GS",  "R8",    "R9", "R10", "R11", "R12",
+					      "R13", "R14", "R15",   NULL };
+
 const struct arch arch_x86_64 = {
 	.name = "x86_64",
 	.elf_machine = EM_X86_64,
@@ -69,6 +74,7 @@ const struct arch arch_x86_64 = {
 	.sampled_registers = 0xff01ff,
 	.dwarf_number = { RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, RIP, [16] = 8, 9, 10, 11, 12, 13,
 			  14, 15 },
+	.register_names = register_names,
 	.register_count = RIP + 1,
 	.pc = RIP,
 	.sp = RSP,

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 
 const char *path_format(struct path *path, const char *format, ...)
@@ -108,6 +109,41 @@ struct error *file_write(int fd, struct bytes bytes)
 			done += (size_t)written;
 		else if (errno != EINTR)
 			return error_system(errno, "cannot write");
+	}
+	return NULL;
+}
+
+bool file_is_same(const char *a, const char *b)
+{
+	struct stat first;
+	struct stat second;
+
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+struct error *file_copy(int from, uint64_t size, int to)
+{
+	for (off_t offset = 0; (uint64_t)offset < size;) {
+		ssize_t sent = sendfile(to, from, &offset, size - (uint64_t)offset);
+
+		if (sent == 0)
+			return error_failed("cannot copy: the file has shrunk");
+		if (sent < 0 && errno != EINTR)
+			return error_system(errno, "cannot copy");
+	}
+	return NULL;
+}
+
+struct error *directory_make(const char *path)
+{
+	struct path parent;
+
+	for (size_t end = 0; path[end];) {
+		end += 1 + strcspn(path + end + 1, "/");
+		if (mkdir(path_format(&parent, "%.*s", (int)end, path), S_IRWXU) < 0 &&
+		    errno != EEXIST)
+			return error_system(errno, "cannot create %s", parent.text);
 	}
 	return NULL;
 }

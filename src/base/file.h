@@ -29,6 +29,12 @@ int64_t file_read_number(const char *path, int64_t fallback);
 /* Whether all `size` bytes could be read. */
 bool file_read_at(int fd, uint64_t offset, void *data, size_t size);
 MUST_USE struct error *file_write(int fd, struct bytes bytes);
+/* Whether two names lead to one regular file. */
+bool file_is_same(const char *a, const char *b);
+/* Appends the first `size` bytes of `from` to `to`. */
+MUST_USE struct error *file_copy(int from, uint64_t size, int to);
+/* Like `mkdir -p`, for this user's eyes only. */
+MUST_USE struct error *directory_make(const char *path);
 
 /* The names in a directory, sorted, without those that start with a dot. */
 struct directory {

@@ -32,6 +32,7 @@ struct opener {
 	u32_vec cpus;
 	u32_vec threads;
 	struct ring_sizes sizes;
+	int cgroup_fd;
 	bool ring_was_refused;
 };
 
@@ -39,6 +40,7 @@ static void opener_deinit(struct opener *opener)
 {
 	vec_deinit(&opener->cpus);
 	vec_deinit(&opener->threads);
+	close_guarded(&opener->cgroup_fd);
 }
 
 void event_set_close(struct event_set *set)
@@ -51,7 +53,8 @@ void event_set_close(struct event_set *set)
 	vec_deinit(&set->descriptors);
 }
 
-static struct error *connect_ring(struct opener *opener, struct cpu_ring *ring, int fd, size_t size)
+static struct error *connect_ring(struct opener *opener, struct cpu_ring *ring, int fd, size_t size,
+				  bool overwrites)
 {
 	if (ring->ring.control) {
 		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
@@ -59,7 +62,7 @@ static struct error *connect_ring(struct opener *opener, struct cpu_ring *ring, 
 		return NULL;
 	}
 
-	struct error *error = ring_map(&ring->ring, fd, size);
+	struct error *error = ring_map(&ring->ring, fd, size, overwrites);
 
 	ring->fd = fd;
 	opener->ring_was_refused = error && (error->errnum == EPERM || error->errnum == ENOMEM);
@@ -86,15 +89,17 @@ static struct error *add_descriptor(struct opener *opener, const struct open_req
 	if (ioctl(*fd, PERF_EVENT_IOC_ID, &descriptor->id) < 0)
 		return error_system(errno, "cannot get the id of %s", request->name);
 	return connect_ring(opener, &set->rings.items[2 * cpu_index + !is_tracking], *fd,
-			    is_tracking ? opener->sizes.tracking : opener->sizes.samples);
+			    is_tracking ? opener->sizes.tracking : opener->sizes.samples,
+			    request->attr.write_backward);
 }
 
 static struct error *open_for_thread(struct opener *opener, uint32_t thread, size_t cpu_index)
 {
 	const event_spec_list *events = &opener->plan->events;
 	uint32_t cpu = opener->cpus.items[cpu_index];
-	struct open_request request = { opener->plan->tracking, events->items[0].name, thread, cpu,
-					-1 };
+	struct open_request request = {
+		opener->plan->tracking, events->items[0].name, thread, cpu, -1, -1
+	};
 	int leader_fd = -1;
 	int fd;
 
@@ -110,9 +115,17 @@ static struct error *open_for_thread(struct opener *opener, uint32_t thread, siz
 		request.attr.wakeup_watermark =
 			(uint32_t)(opener->sizes.samples / WATERMARK_DIVISOR);
 		request.name = spec->name;
+		request.cgroup_fd = opener->cgroup_fd;
 		request.leader_fd = spec->leader == i ? -1 : leader_fd;
 		TRY(add_descriptor(opener, &request, i, cpu_index, &fd));
 		leader_fd = spec->leader == i ? fd : leader_fd;
+		if (fd >= 0 && spec->filter &&
+		    ioctl(fd, PERF_EVENT_IOC_SET_FILTER, spec->filter) < 0)
+			return error_system(
+				errno,
+				"the kernel refuses the filter '%s' for %s; it can compare the "
+				"fields that 'kymo evlist --trace-fields' lists",
+				spec->filter, spec->name);
 	}
 	return NULL;
 }
@@ -239,10 +252,12 @@ struct error *event_set_open(struct event_set *set, const struct plan *plan,
 			     const struct target *target, size_t ring_size,
 			     const struct notice_sink *notices)
 {
-	AUTO(opener_deinit) struct opener opener = { .set = set, .plan = plan, .target = target };
+	AUTO(opener_deinit)
+	struct opener opener = { .set = set, .plan = plan, .target = target, .cgroup_fd = -1 };
 	AUTO(buffer_deinit) struct buffer limits = { 0 };
 
 	TRY(target_online_cpus(target, &opener.cpus));
+	TRY(target_open_cgroup(target, &opener.cgroup_fd));
 	if (ring_size && ring_size < smallest_ring(plan))
 		notice(notices,
 		       "using rings of %zu KB, not %zu: a smaller one cannot hold these samples",
@@ -284,11 +299,13 @@ struct error *event_set_describe(const struct event_set *set, const struct plan 
 	vec_for_each(spec, &plan->events) {
 		TRY(event_table_add(table, &spec->attr, spec->name, &event));
 		event->leader = (uint32_t)spec->leader;
+		event->attr.write_backward = 0; /* we put them in order */
 	}
 	event = table->events.items[0];
 	event->attr.mmap = event->attr.mmap2 = event->attr.comm = event->attr.comm_exec =
 		event->attr.task = 1;
 	event->attr.build_id = tracking->build_id;
+	event->attr.mmap_data = tracking->mmap_data;
 
 	vec_for_each(descriptor, &set->descriptors) {
 		event = table->events

@@ -5,10 +5,12 @@
 #include "capture/event_set.h"
 #include "capture/host.h"
 #include "capture/snapshot.h"
+#include "tracepoint/tracing_data.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/timerfd.h>
 
 /* The longest that a record stays in a ring, and so what a killed recorder can lose. */
 #define DRAIN_INTERVAL_MS 100
@@ -22,6 +24,7 @@ struct live {
 	struct event_set events;
 	int epoll_fd;
 	int abort_fd;
+	int delay_fd;
 	pthread_t thread;
 	bool has_thread;
 
@@ -94,7 +97,7 @@ static struct error *copy_records(struct live *live, const struct buffer *record
 static struct error *drain_rings(struct live *live)
 {
 	vec_for_each(ring, &live->events.rings) {
-		if (ring->ring.control)
+		if (ring->ring.control && !ring->ring.overwrites)
 			TRY(ring_drain(&ring->ring, copy_record, live));
 	}
 	return NULL;
@@ -121,7 +124,8 @@ static struct error *drain_round(struct live *live)
 {
 	TRY(drain_rings(live));
 
-	uint64_t horizon = live->newest_time;
+	/* Samples that are read only at the end may be older than anything. */
+	uint64_t horizon = live->options.sampling->overwrites ? 0 : live->newest_time;
 
 	TRY(drain_rings(live));
 	return publish(live, horizon);
@@ -154,6 +158,9 @@ static struct error *wait_for_records(struct live *live, bool *is_over)
 	for (int i = 0; i < count; i++) {
 		if (ready[i].data.fd < 0) {
 			*is_over = true;
+		} else if (ready[i].data.fd == live->delay_fd) {
+			close_guarded(&live->delay_fd);
+			event_set_enable(&live->events, ROLE_SAMPLING);
 		} else if (ready[i].events &
 			   EPOLLHUP) { /* its thread has exited; it would be ready for ever */
 			epoll_ctl(live->epoll_fd, EPOLL_CTL_DEL, ready[i].data.fd, NULL);
@@ -172,6 +179,10 @@ static struct error *drain_until_over(struct live *live)
 		if (is_over)
 			event_set_disable(&live->events);
 		TRY(drain_round(live));
+	}
+	vec_for_each(ring, &live->events.rings) {
+		if (ring->ring.overwrites)
+			TRY(ring_read_survivors(&ring->ring, copy_record, live));
 	}
 	TRY(add_loss_totals(live));
 	return publish(live, live->newest_time);
@@ -229,6 +240,7 @@ static void destroy_live(struct source *source)
 	record_store_deinit(&live->store);
 	close_guarded(&live->epoll_fd);
 	close_guarded(&live->abort_fd);
+	close_guarded(&live->delay_fd);
 	event_set_close(&live->events);
 	plan_deinit(&live->plan);
 	free(live);
@@ -261,6 +273,20 @@ static struct error *watch_all(struct live *live)
 	return NULL;
 }
 
+static struct error *describe_tracepoints(struct live *live)
+{
+	AUTO_FREE tracepoint_list tracepoints = { 0 }; /* its names are borrowed */
+
+	vec_for_each(spec, &live->plan.events) {
+		if (spec->tracepoint)
+			TRY(vec_push(&tracepoints,
+				     (struct tracepoint){ spec->tracepoint, spec->attr.config }));
+	}
+	return tracepoints.count ?
+		       tracing_data_encode(&tracepoints, &live->source.info.tracing_data) :
+		       NULL;
+}
+
 struct error *live_open(const struct live_options *options, event_spec_list *events,
 			struct source **source)
 {
@@ -272,6 +298,7 @@ struct error *live_open(const struct live_options *options, event_spec_list *eve
 		.options = *options,
 		.epoll_fd = -1,
 		.abort_fd = -1,
+		.delay_fd = -1,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 	};
@@ -283,6 +310,7 @@ struct error *live_open(const struct live_options *options, event_spec_list *eve
 			   options->sampling->ring_size, &options->notices));
 	TRY(event_set_describe(&live->events, &live->plan, &opened->info.events));
 	TRY(host_describe(&opened->info));
+	TRY(describe_tracepoints(live));
 	TRY(watch_all(live));
 	*source = TAKE(opened);
 	return NULL;
@@ -300,6 +328,17 @@ static struct error *add_snapshot(struct live *live)
 	return copy_records(live, &records);
 }
 
+static struct error *start_delay(struct live *live, uint64_t milliseconds)
+{
+	struct itimerspec delay = { .it_value = { (time_t)(milliseconds / 1000),
+						  (long)(milliseconds % 1000 * 1000000) } };
+
+	live->delay_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (live->delay_fd < 0 || timerfd_settime(live->delay_fd, 0, &delay, NULL) < 0)
+		return error_system(errno, "cannot set a timer");
+	return watch(live, live->delay_fd, live->delay_fd);
+}
+
 struct error *live_start(struct source *source)
 {
 	struct live *live = live_of(source);
@@ -310,7 +349,9 @@ struct error *live_start(struct source *source)
 	if (!starts_at_exec)
 		event_set_enable(&live->events, ROLE_TRACKING);
 	TRY(add_snapshot(live));
-	if (!starts_at_exec)
+	if (live->options.sampling->delay_ms)
+		TRY(start_delay(live, live->options.sampling->delay_ms));
+	else if (!starts_at_exec)
 		event_set_enable(&live->events, ROLE_SAMPLING);
 
 	int errnum = thread_start(&live->thread, run_drainer, live);

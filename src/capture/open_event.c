@@ -10,10 +10,13 @@
 int open_event(const struct open_request *request)
 {
 	struct perf_event_attr attr = request->attr;
+	bool in_cgroup = request->cgroup_fd >= 0;
 
 	attr.size = sizeof(attr);
-	return (int)syscall(SYS_perf_event_open, &attr, (pid_t)request->thread, (int)request->cpu,
-			    request->leader_fd, PERF_FLAG_FD_CLOEXEC);
+	return (int)syscall(SYS_perf_event_open, &attr,
+			    in_cgroup ? request->cgroup_fd : (pid_t)request->thread,
+			    (int)request->cpu, request->leader_fd,
+			    PERF_FLAG_FD_CLOEXEC | (in_cgroup ? PERF_FLAG_PID_CGROUP : 0));
 }
 
 static struct error *permission_refusal(const struct open_request *request, int errnum)
@@ -75,7 +78,7 @@ static const char *likely_cause(const struct open_request *request, int errnum)
 	if (errnum != EOPNOTSUPP && errnum != EINVAL)
 		return "perf_event_open() failed";
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
-		return "branch records (LBR) are not supported for it on this machine; try -g";
+		return "branch records (LBR) are not supported for it on this machine";
 	if (attr->precise_ip)
 		return "it is not supported with that precision; use fewer 'p's";
 	if (request->leader_fd >= 0)

@@ -13,6 +13,7 @@ struct open_request {
 	uint32_t thread; /* NO_ID for all */
 	uint32_t cpu;
 	int leader_fd; /* -1 if it leads, or stands alone */
+	int cgroup_fd; /* -1 unless only that cgroup's threads count */
 };
 
 /* The descriptor, or -1 with errno set. */

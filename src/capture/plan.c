@@ -59,10 +59,13 @@ static void set_common(const struct planner *planner, struct perf_event_attr *at
 	if (planner->plan->events.count > 1)
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
 	attr->sample_id_all = 1;
-	attr->inherit = !planner->sampling->no_inherit && !planner->target->tids.count;
+	attr->inherit = !planner->sampling->no_inherit && !planner->target->tids.count &&
+			!target_is_system_wide(planner->target);
 	attr->disabled = 1;
 	attr->enable_on_exec = target_is_workload(planner->target);
 	attr->watermark = 1;
+	attr->use_clockid = planner->sampling->clock.is_given;
+	attr->clockid = planner->sampling->clock.id;
 }
 
 static void set_rate(const struct planner *planner, struct perf_event_attr *attr)
@@ -135,6 +138,27 @@ static void set_stacks(const struct planner *planner, struct event_spec *spec)
 	}
 }
 
+static void set_extras(const struct planner *planner, struct event_spec *spec)
+{
+	const struct sampling *sampling = planner->sampling;
+	struct perf_event_attr *attr = &spec->attr;
+
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		attr->sample_type |= PERF_SAMPLE_RAW;
+	if (sampling->with_data_addresses)
+		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+	if (sampling->with_weights)
+		attr->sample_type |= PERF_SAMPLE_WEIGHT;
+	if (sampling->branch_type) {
+		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+		attr->branch_sample_type = sampling->branch_type;
+	}
+	/* Not with the tracking event, whose every record wakes us. */
+	attr->context_switch = sampling->with_switches && spec == planner->plan->events.items;
+	attr->write_backward = sampling->overwrites;
+	attr->enable_on_exec &= !sampling->delay_ms;
+}
+
 static void configure(const struct planner *planner, struct event_spec *spec)
 {
 	const event_spec_list *events = &planner->plan->events;
@@ -151,6 +175,7 @@ static void configure(const struct planner *planner, struct event_spec *spec)
 		attr->sample_type |= PERF_SAMPLE_READ;
 		attr->read_format |= PERF_FORMAT_GROUP;
 	}
+	set_extras(planner, spec);
 	set_stacks(planner, spec);
 	if (spec != leader && leader->reads_group) { /* it is only read, in the leader's samples */
 		attr->freq = 0;
@@ -169,6 +194,7 @@ static void configure(const struct planner *planner, struct event_spec *spec)
 static int try_open(const struct planner *planner, struct open_request *request)
 {
 	request->leader_fd = -1;
+	request->cgroup_fd = -1;
 	vec_for_each(thread, &planner->threads) {
 		request->thread = *thread;
 
@@ -197,6 +223,8 @@ static struct error *plan_tracking(struct planner *planner)
 		.exclude_hv = 1,
 		.mmap = 1,
 		.mmap2 = 1,
+		.mmap_data = planner->sampling->with_data_mappings ||
+			     planner->sampling->with_data_addresses,
 		.build_id = 1,
 		.comm = 1,
 		.comm_exec = 1,

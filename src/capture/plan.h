@@ -15,6 +15,17 @@ struct sampling {
 	struct stack_request stacks;
 	size_t ring_size; /* for each CPU */
 	bool no_inherit;
+	bool with_data_addresses;
+	bool with_weights;
+	bool with_data_mappings;
+	bool with_switches;
+	uint64_t branch_type; /* which branches to record with each sample */
+	uint64_t delay_ms;
+	bool overwrites; /* the rings keep only the newest samples, and are read at the end */
+	struct clock_choice {
+		bool is_given;
+		int32_t id;
+	} clock;
 };
 
 struct plan {

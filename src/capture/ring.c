@@ -1,5 +1,8 @@
 #include "capture/ring.h"
 
+#include "base/cleanup.h"
+#include "base/vec.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,14 +13,14 @@ static size_t control_size(void)
 	return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-struct error *ring_map(struct ring *ring, int fd, size_t size)
+struct error *ring_map(struct ring *ring, int fd, size_t size, bool overwrites)
 {
-	uint8_t *memory =
-		mmap(NULL, control_size() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	uint8_t *memory = mmap(NULL, control_size() + size,
+			       overwrites ? PROT_READ : PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 	if (memory == MAP_FAILED)
 		return error_system(errno, "cannot map a ring of %zu KB", size / KIB);
-	*ring = (struct ring){ (void *)memory, memory + control_size(), size };
+	*ring = (struct ring){ (void *)memory, memory + control_size(), size, overwrites };
 	return NULL;
 }
 
@@ -63,5 +66,23 @@ struct error *ring_drain(struct ring *ring, ring_visitor *visit, void *context)
 		TRY(visit_at(ring, tail, visit, context));
 	}
 	__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
+	return NULL;
+}
+
+struct error *ring_read_survivors(const struct ring *ring, ring_visitor *visit, void *context)
+{
+	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	uint64_t written = MIN(-head, ring->size); /* the head counts down from 0 */
+	AUTO_FREE u64_vec positions = { 0 };
+
+	for (uint64_t at = 0, size; at < written; at += size) {
+		size = size_at(ring, head + at);
+		if (size < RECORD_HEADER_SIZE ||
+		    size > written - at) /* the oldest is partly overwritten */
+			break;
+		TRY(vec_push(&positions, head + at));
+	}
+	while (positions.count)
+		TRY(visit_at(ring, positions.items[--positions.count], visit, context));
 	return NULL;
 }

@@ -11,10 +11,12 @@ struct ring {
 	struct perf_event_mmap_page *control; /* NULL if it is not mapped */
 	const uint8_t *data;
 	size_t size; /* a power of two */
+	bool overwrites; /* the kernel writes backwards, over the oldest records, and there is no
+			    tail */
 };
 
 /* Keeps the system's error number in the error. */
-MUST_USE struct error *ring_map(struct ring *ring, int fd, size_t size);
+MUST_USE struct error *ring_map(struct ring *ring, int fd, size_t size, bool overwrites);
 void ring_unmap(struct ring *ring);
 
 /* Must copy what it wants to keep: `record` is good only until it returns. */
@@ -22,3 +24,6 @@ typedef struct error *ring_visitor(void *context, const uint8_t *record);
 
 /* Visits every record that is there, in one piece even if it wraps, and then moves the tail. */
 MUST_USE struct error *ring_drain(struct ring *ring, ring_visitor *visit, void *context);
+/* For a ring that overwrites, whose events must be disabled: visits what is left, oldest first. */
+MUST_USE struct error *ring_read_survivors(const struct ring *ring, ring_visitor *visit,
+					   void *context);

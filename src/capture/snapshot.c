@@ -182,24 +182,6 @@ static struct error *add_process(struct snapshot *snapshot, uint32_t pid)
 	return NULL;
 }
 
-static struct error *list_processes(const struct target *target, u32_vec *pids)
-{
-	AUTO_FREE u32_vec named = { 0 };
-
-	if (target_is_system_wide(target))
-		return id_list_read_directory("/proc", pids);
-	TRY(vec_append(&named, target->pids.items, target->pids.count));
-	TRY(vec_append(&named, target->tids.items, target->tids.count));
-	vec_for_each(tid, &named) {
-		uint32_t pid = thread_status_number(*tid, "Tgid");
-
-		if (pid != NO_ID)
-			TRY(vec_push(pids, pid));
-	}
-	id_list_normalise(pids);
-	return NULL;
-}
-
 struct error *snapshot_take(const struct perf_event_attr *attr, const struct target *target,
 			    bool with_kernel, struct buffer *records)
 {
@@ -209,7 +191,7 @@ struct error *snapshot_take(const struct perf_event_attr *attr, const struct tar
 
 	if (with_kernel)
 		TRY(add_kernel(&snapshot));
-	TRY(list_processes(target, &pids));
+	TRY(target_processes(target, &pids));
 	vec_for_each(pid, &pids)
 		TRY(add_process(&snapshot, *pid));
 

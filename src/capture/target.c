@@ -3,6 +3,11 @@
 #include "abi/perf_abi.h"
 #include "base/file.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <mntent.h>
+#include <stdio.h>
+
 #define ONLINE_CPUS_PATH "/sys/devices/system/cpu/online"
 
 void target_deinit(struct target *target)
@@ -29,11 +34,68 @@ uint32_t thread_status_number(uint32_t tid, const char *key)
 	return NO_ID;
 }
 
-struct error *target_threads(const struct target *target, u32_vec *threads)
+static struct error *add_processes_of_user(uid_t user, u32_vec *pids)
+{
+	AUTO_FREE u32_vec all = { 0 };
+	struct path path;
+
+	TRY(id_list_read_directory("/proc", &all));
+	vec_for_each(pid, &all) {
+		/* The second test is for the permission to trace, which a setuid program takes
+		 * away. */
+		if (*pid != (uint32_t)getpid() && thread_status_number(*pid, "Uid") == user &&
+		    (access(path_format(&path, "/proc/%u/root", *pid), F_OK) == 0 ||
+		     errno != EACCES))
+			TRY(vec_push(pids, *pid));
+	}
+	return NULL;
+}
+
+struct error *target_processes(const struct target *target, u32_vec *pids)
+{
+	AUTO_FREE u32_vec named = { 0 };
+
+	if (target_is_system_wide(target))
+		return id_list_read_directory("/proc", pids);
+	if (target->has_user)
+		return add_processes_of_user(target->user, pids);
+	TRY(vec_append(&named, target->pids.items, target->pids.count));
+	TRY(vec_append(&named, target->tids.items, target->tids.count));
+	vec_for_each(tid, &named) {
+		uint32_t pid = thread_status_number(*tid, "Tgid");
+
+		if (pid != NO_ID)
+			TRY(vec_push(pids, pid));
+	}
+	id_list_normalise(pids);
+	return NULL;
+}
+
+static struct error *add_threads_of(uint32_t pid, u32_vec *threads)
 {
 	struct path path;
 
+	return id_list_read_directory(path_format(&path, "/proc/%u/task", pid), threads);
+}
+
+static struct error *add_threads_of_user(const struct target *target, u32_vec *threads)
+{
+	AUTO_FREE u32_vec pids = { 0 };
+
+	TRY(target_processes(target, &pids));
+	vec_for_each(pid, &pids)
+		TRY(error_tolerate(add_threads_of(*pid, threads)));
+	if (!threads->count)
+		return error_failed("user %u has no process that may be traced by user %u",
+				    target->user, geteuid());
+	return NULL;
+}
+
+struct error *target_threads(const struct target *target, u32_vec *threads)
+{
 	threads->count = 0;
+	if (target->has_user)
+		return add_threads_of_user(target, threads);
 	if (target_is_system_wide(target))
 		return vec_push(threads, NO_ID);
 	if (target_is_workload(target))
@@ -45,8 +107,7 @@ struct error *target_threads(const struct target *target, u32_vec *threads)
 		TRY(vec_push(threads, *tid));
 	}
 	vec_for_each(pid, &target->pids) {
-		struct error *error =
-			id_list_read_directory(path_format(&path, "/proc/%u/task", *pid), threads);
+		struct error *error = add_threads_of(*pid, threads);
 
 		if (error)
 			return error_tolerate(error) ?:
@@ -70,4 +131,42 @@ struct error *target_online_cpus(const struct target *target, u32_vec *online)
 					    SLICE_ARGS(list));
 	}
 	return NULL;
+}
+
+/* The first version's perf_event hierarchy, if it is mounted, takes the controller from the second.
+ */
+static const char *cgroup_root(struct path *root)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	struct mntent mount;
+	char strings[4 * KIB];
+
+	path_format(root, "/sys/fs/cgroup");
+	while (mounts && getmntent_r(mounts, &mount, strings, sizeof(strings))) {
+		bool is_first_version =
+			strcmp(mount.mnt_type, "cgroup") == 0 && hasmntopt(&mount, "perf_event");
+
+		if (is_first_version || strcmp(mount.mnt_type, "cgroup2") == 0)
+			path_format(root, "%s", mount.mnt_dir);
+		if (is_first_version)
+			break;
+	}
+	if (mounts)
+		endmntent(mounts);
+	return root->text;
+}
+
+struct error *target_open_cgroup(const struct target *target, int *fd)
+{
+	struct path root;
+	struct path path;
+
+	*fd = -1;
+	if (!target->cgroup)
+		return NULL;
+	*fd = open(path_format(&path, "%s/%s", cgroup_root(&root), target->cgroup),
+		   O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return *fd < 0 ? error_system(errno, "there is no cgroup '%s' under %s", target->cgroup,
+				      root.text) :
+			 NULL;
 }

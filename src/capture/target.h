@@ -10,6 +10,9 @@ struct target {
 	u32_vec tids; /* these alone */
 	u32_vec cpus; /* empty for all */
 	bool all_cpus;
+	const char *cgroup; /* only its threads, on the whole system; or NULL */
+	bool has_user; /* all the processes of `user` */
+	uid_t user;
 	struct workload *workload; /* may be NULL. Whatever is watched, its exit ends the capture */
 };
 
@@ -17,12 +20,13 @@ void target_deinit(struct target *target);
 
 static inline bool target_is_attached(const struct target *target)
 {
-	return target->pids.count || target->tids.count;
+	return target->pids.count || target->tids.count || target->has_user;
 }
 
 static inline bool target_is_system_wide(const struct target *target)
 {
-	return !target_is_attached(target) && (target->all_cpus || target->cpus.count);
+	return !target_is_attached(target) &&
+	       (target->all_cpus || target->cpus.count || target->cgroup);
 }
 
 static inline bool target_is_workload(const struct target *target)
@@ -32,6 +36,10 @@ static inline bool target_is_workload(const struct target *target)
 
 /* The threads as they are now. A system-wide target has the one thread NO_ID. */
 MUST_USE struct error *target_threads(const struct target *target, u32_vec *threads);
+/* The processes whose mappings matter. */
+MUST_USE struct error *target_processes(const struct target *target, u32_vec *pids);
+/* Opens the cgroup's directory; gives -1 if the target has none. */
+MUST_USE struct error *target_open_cgroup(const struct target *target, int *fd);
 /* Fails if the target names a CPU that is not among them. */
 MUST_USE struct error *target_online_cpus(const struct target *target, u32_vec *online);
 

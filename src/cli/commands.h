@@ -8,3 +8,7 @@ extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command script_command;
 extern const struct command export_command;
+extern const struct command evlist_command;
+extern const struct command buildid_list_command;
+extern const struct command buildid_cache_command;
+extern const struct command repair_command;

@@ -5,8 +5,6 @@
 #include "output/flame_graph.h"
 #include "output/tree_text.h"
 
-#include <sys/stat.h>
-
 struct settings {
 	struct reading reading;
 	const struct exporter *exporter;
@@ -90,15 +88,6 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first;
-	struct stat second;
-
-	return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static struct error *check_destination(struct settings *settings)
 {
 	const char *extension =
@@ -111,7 +100,7 @@ static struct error *check_destination(struct settings *settings)
 	if (!settings->exporter)
 		return error_usage("which format? Give -f folded or -f svg, or -o a file that ends "
 				   "in .folded or .svg");
-	if (settings->path && is_same_file(settings->path, settings->reading.options.path))
+	if (settings->path && file_is_same(settings->path, settings->reading.options.path))
 		return error_usage("%s is the recording itself; choose another name for the export",
 				   settings->path);
 	return NULL;
@@ -151,7 +140,7 @@ static struct error *export_session(const struct settings *settings)
 	struct subject subject = { .settings = settings, .info = &session_source(session)->info };
 	struct results results;
 
-	TRY(profile_collect(&profile, session, KEEP_COMM));
+	TRY(profile_collect(&profile, session, &(struct profile_options){ .details = KEEP_COMM }));
 	TRY(choose_event(settings, &subject));
 	TRY(site_table_build(&sites, profile.frames,
 			     settings->reading.hides_inlines ? DETAIL_SYMBOL : DETAIL_INLINES));
@@ -186,6 +175,6 @@ const struct command export_command = {
 	.usage = "[-f FORMAT] [-o FILE] [OPTIONS]",
 	.examples = "  kymo export -o flame.svg           a flame graph with zoom and search\n"
 		    "  kymo export -f folded | grep malloc\n",
-	.groups = { { options, 0 }, { reading_options, AT(reading) } },
+	.groups = { { options, 0 }, READING_GROUPS(AT(reading)) },
 	.run = run,
 };

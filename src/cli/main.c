@@ -6,14 +6,12 @@
 #define EXIT_USAGE 2
 
 static const struct command *const commands[] = {
-	&record_command,
-	&report_command,
-	&script_command,
-	&export_command,
+	&record_command, &report_command,	&script_command,	&export_command,
+	&evlist_command, &buildid_list_command, &buildid_cache_command, &repair_command,
 };
 
 static const char commands_only_in_perf[] =
-	"annotate,archive,bench,buildid-cache,buildid-list,c2c,config,daemon,data,diff,evlist,"
+	"annotate,archive,bench,c2c,config,daemon,data,diff,"
 	"ftrace,inject,"
 	"iostat,kallsyms,kmem,kvm,kwork,list,lock,mem,probe,sched,stat,test,timechart,top,trace";
 
@@ -36,7 +34,8 @@ static struct error *find_command(const char *name, const struct command **comma
 
 static void describe_commands(struct buffer *out)
 {
-	buffer_puts(out, "Usage: kymo COMMAND [OPTIONS]\n\nA profiler for Linux, with perf's "
+	buffer_puts(out, "Usage: kymo [--buildid-dir DIR] COMMAND [OPTIONS]\n\nA profiler for "
+			 "Linux, with perf's "
 			 "commands and files.\n\n"
 			 "Commands:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
@@ -69,6 +68,21 @@ static struct error *dispatch(char **argv, int *status)
 	return buffer_flush(&text, STDOUT_FILENO);
 }
 
+/* perf takes --buildid-dir before the command. Everything finds the store through the environment.
+ */
+static char **take_store_option(char **argv)
+{
+	struct slice option = slice_of(argv[1] ?: "");
+	size_t words = slice_eat(&option, "--buildid-dir=")		? 1 :
+		       slice_equals(option, "--buildid-dir") && argv[2] ? 2 :
+									  0;
+
+	if (words)
+		setenv("PERF_BUILDID_DIR", words == 1 ? option.data : argv[2], 1);
+	argv[words] = argv[0];
+	return argv + words;
+}
+
 int main(int argc, char **argv)
 {
 	int status = EXIT_SUCCESS;
@@ -77,7 +91,7 @@ int main(int argc, char **argv)
 		return EXIT_USAGE;
 	survive_failed_writes();
 
-	struct error *error = dispatch(argv, &status);
+	struct error *error = dispatch(take_store_option(argv), &status);
 
 	if (error) {
 		say("error: %s", error->message);

@@ -5,6 +5,8 @@
 #include "base/suggest.h"
 #include "output/output.h"
 
+#include <ctype.h>
+
 #define HELP_COLUMN 30
 
 #define for_each_option(group, option, command) \
@@ -105,7 +107,7 @@ static void describe_option(const struct option_spec *option, struct buffer *out
 	if (option->name)
 		buffer_printf(out, "--%s", option->name);
 	if (option->value)
-		buffer_printf(out, " %s", option->value);
+		buffer_printf(out, "%s%s", option->value[1] == '=' ? "" : " ", option->value);
 
 	size_t used = out->size - start;
 
@@ -149,7 +151,7 @@ static struct error *apply(struct parser *parser, const struct option_group *gro
 	if (attached && !option->value)
 		return error_usage("it takes no value");
 	if (option->value && !attached && *parser->next &&
-	    !(is_optional && (*parser->next)[0] == '-'))
+	    !(is_optional && ((*parser->next)[0] == '-' || option->value[1] == '=')))
 		value = *parser->next++;
 	if (option->value && !value && !is_optional)
 		return error_usage("it needs a value: %s", option->value);
@@ -189,7 +191,13 @@ static struct error *parse_letter(struct parser *parser, const char **letters)
 		if (option->letter != letter)
 			continue;
 
-		const char *attached = option->value && **letters ? *letters : NULL;
+		bool takes_digits =
+			option->value && option->value[1] == '='; /* so that -za is two options */
+		const char *attached =
+			option->value && **letters &&
+					(!takes_digits || isdigit((uint8_t) * *letters)) ?
+				*letters :
+				NULL;
 
 		*letters = attached ? "" : *letters;
 		return error_context(apply(parser, group, option, attached), "-%c", letter);

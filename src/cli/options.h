@@ -10,7 +10,8 @@ typedef struct error *option_setter(void *member, const char *value);
 struct option_spec {
 	char letter; /* or 0 */
 	const char *name; /* or NULL */
-	/* What --help calls the value; NULL for a flag. In brackets, it may be left out. */
+	/* What --help calls the value; NULL for a flag. In brackets, it may be left out; as
+	 * "[=NAME]", it must also be in the same word, since the next may be a command. */
 	const char *value;
 	option_setter *set;
 	size_t offset;
@@ -28,7 +29,7 @@ struct command {
 	const char *summary;
 	const char *usage; /* what follows the name */
 	const char *examples;
-	struct option_group groups[4]; /* ends with a zeroed one */
+	struct option_group groups[5]; /* ends with a zeroed one */
 	/* `argv` is the whole command line. Sets `*status` if success need not mean 0. */
 	struct error *(*run)(const struct command *command, char **argv, int *status);
 };

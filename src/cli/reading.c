@@ -1,5 +1,6 @@
 #include "cli/reading.h"
 
+#include "analysis/record_counts.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 
@@ -8,8 +9,7 @@
 #define AT(member) offsetof(struct reading, member)
 
 const struct option_spec reading_options[] = {
-	{ 'i', "input", "FILE", set_text, AT(options.path),
-	  "the recording (default: " DEFAULT_RECORDING ")" },
+	INPUT_OPTION(AT(options.path)),
 	{ 'c', "comms", "NAMES", add_names, AT(comms), "only threads with these names" },
 	{ 'd', "dsos", "NAMES", add_names, AT(binaries), "only these binaries" },
 	{ 'S', "symbols", "NAMES", add_names, AT(symbols), "only these functions" },
@@ -21,6 +21,8 @@ const struct option_spec reading_options[] = {
 	{ 0, "inline", NULL, set_false, AT(hides_inlines),
 	  "show inlined calls as frames (default)" },
 	{ 0, "no-inline", NULL, set_true, AT(hides_inlines), "do not, which saves reading DWARF" },
+	{ 0, "no-itrace", NULL, set_true, AT(options.ignores_hardware_traces),
+	  "skip hardware traces without a word" },
 	{ 0, "workers", "N", set_count, AT(workers), "threads to use (default: one for each CPU)" },
 	{ 0 },
 };
@@ -47,6 +49,7 @@ struct error *reading_prepare(struct reading *reading)
 
 	options->path = options->path ?: DEFAULT_RECORDING;
 	options->max_depth = reading->max_stack;
+	TRY(search_paths_complete(&options->search, &reading->store));
 	options->workers = (unsigned)MIN(reading->workers, UINT16_MAX);
 	TRY(list_or_null(&reading->comms, &options->filter.comms));
 	TRY(list_or_null(&reading->binaries, &options->filter.binaries));
@@ -78,4 +81,14 @@ void reading_say_losses(const struct reading *reading, const struct ledger *ledg
 		say("%s has no samples%s", reading->options.path,
 		    reading->options.filter.time ? " at that time" : "");
 	say_ledger(ledger);
+}
+
+struct error *reading_skim(struct reading *reading)
+{
+	AUTO(record_counts_deinit) struct record_counts counts = { 0 };
+	struct source *source = session_source(reading->session);
+
+	TRY(error_context(record_counts_collect(&counts, source), "%s", reading->options.path));
+	say_ledger(&source->ledger);
+	return NULL;
 }

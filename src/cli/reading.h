@@ -1,7 +1,7 @@
 /* What the commands that read a recording have in common. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/searching.h"
 #include "pipeline/session.h"
 
 /* Zeroed, it has the defaults. */
@@ -13,11 +13,23 @@ struct reading {
 	uint64_t max_stack;
 	uint64_t workers;
 	bool hides_inlines;
+	struct path store;
 	struct session *session;
 };
 
 /* For a struct reading: where the recording is, and which of its samples count. */
 extern const struct option_spec reading_options[];
+
+/* The groups of a command whose settings have a struct reading at this offset. */
+#define READING_GROUPS(offset) \
+	{ reading_options, offset }, \
+	{ \
+		search_options, (offset) + offsetof(struct reading, options.search) \
+	}
+#define INPUT_OPTION(offset) \
+	{ \
+		'i', "input", "FILE", set_text, offset, "the recording, or - (default: perf.data)" \
+	}
 
 /* perf needs this flag to read another user's file. We read whatever the user may. */
 #define FORCE_OPTION \
@@ -32,3 +44,6 @@ MUST_USE struct error *reading_prepare(struct reading *reading);
 MUST_USE struct error *reading_open(struct reading *reading);
 /* Tells the user if there are no samples, and prints the ledger. */
 void reading_say_losses(const struct reading *reading, const struct ledger *ledger);
+/* For commands that want no samples: goes through the records for their losses, and prints those.
+ */
+MUST_USE struct error *reading_skim(struct reading *reading);

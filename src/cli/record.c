@@ -1,17 +1,25 @@
 #include "cli/commands.h"
 #include "cli/interrupt.h"
 #include "cli/terminal.h"
+#include "events/branch_filter.h"
 #include "events/parse.h"
 #include "events/pmu.h"
+#include "perfdata/pack.h"
 #include "pipeline/recorder.h"
+#include "symbols/store.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <pwd.h>
+#include <time.h>
 
 #define LARGEST_RING (1024 * MIB)
 
 struct settings {
 	struct recorder_options recorder;
 	bool is_quiet;
+	bool skips_store;
+	struct path store;
 };
 
 static void settings_deinit(struct settings *settings)
@@ -64,11 +72,92 @@ static struct error *enable_stacks(void *member, const char *value)
 	return stacks->method > STACKS_NONE ? NULL : set_stacks(stacks, "dwarf");
 }
 
+/* It goes with every event of the last -e, which a wildcard may have made many. */
+static struct error *set_filter(void *member, const char *value)
+{
+	event_spec_list *events = member;
+
+	if (!events->count)
+		return error_usage("it must follow the -e that it is for");
+	for (size_t i = vec_last(events)->argument; i < events->count; i++) {
+		if (!events->items[i].tracepoint || events->items[i].filter)
+			return error_usage(events->items[i].filter ?
+						   "%s has a filter already; join the two with &&" :
+						   "%s is not a tracepoint",
+					   events->items[i].name);
+		events->items[i].filter = value;
+	}
+	return NULL;
+}
+
+static struct error *set_branches(void *member, const char *value)
+{
+	return branch_filter_parse(value ?: "any", member);
+}
+
+static struct error *set_user(void *member, const char *value)
+{
+	struct target *target = member;
+	const struct passwd *user = getpwnam(value);
+	uint64_t id = user ? user->pw_uid : 0;
+
+	if (!user && (!parse_decimal(slice_of(value), &id) || id >= UINT32_MAX))
+		return error_usage("there is no user '%s'", value);
+	target->has_user = true;
+	target->user = (uid_t)id;
+	return NULL;
+}
+
+static struct error *set_clock(void *member, const char *value)
+{
+	static const char *const names[] = { [CLOCK_REALTIME] = "realtime,real",
+					     [CLOCK_MONOTONIC] = "monotonic,mono",
+					     [CLOCK_MONOTONIC_RAW] = "monotonic_raw,raw",
+					     [CLOCK_BOOTTIME] = "boottime,boot",
+					     [CLOCK_TAI] = "tai" };
+	char name[32] = "";
+
+	for (size_t i = 0; value[i] && i + 1 < sizeof(name); i++)
+		name[i] = (char)tolower((uint8_t)value[i]);
+
+	struct slice wanted = slice_of(name);
+	uint64_t number = UINT64_MAX;
+
+	slice_eat(&wanted, "clock_");
+	parse_decimal(wanted, &number);
+	for (size_t id = 0; id < ARRAY_SIZE(names); id++) {
+		if (names[id] &&
+		    (list_contains(names[id], wanted) || (wanted.size && number == id))) {
+			*(struct clock_choice *)member = (struct clock_choice){ true, (int32_t)id };
+			return NULL;
+		}
+	}
+	return error_usage(
+		"'%s' is not one of monotonic, monotonic_raw, realtime, boottime and tai", value);
+}
+
+static struct error *set_delay(void *member, const char *value)
+{
+	return strcmp(value, "0") == 0 ? NULL : set_count(member, value);
+}
+
+static struct error *set_compression(void *member, const char *value)
+{
+	uint64_t level = PACK_DEFAULT_LEVEL;
+
+	if (value && (!parse_decimal(slice_of(value), &level) || level > PACK_MAX_LEVEL))
+		return error_usage("'%s' is not a level from 0 to %d", value, PACK_MAX_LEVEL);
+	*(uint32_t *)member = (uint32_t)level;
+	return NULL;
+}
+
 #define AT(member) offsetof(struct settings, member)
 
 static const struct option_spec options[] = {
 	{ 'e', "event", "EVENTS", add_events, AT(recorder.events),
 	  "what to sample (default: cycles, or else cpu-clock,\nwith stacks)" },
+	{ 0, "filter", "FILTER", set_filter, AT(recorder.events),
+	  "keep only such hits of the last -e's tracepoints" },
 	{ 'F', "freq", "HZ", set_frequency, AT(recorder.sampling.frequency),
 	  "samples a second, or max (default: 999)" },
 	{ 'c', "count", "N", set_count, AT(recorder.sampling.period),
@@ -78,19 +167,42 @@ static const struct option_spec options[] = {
 	  "dwarf[,SIZE] (the same as -g), fp, lbr or none" },
 	{ 0, "keep-stacks", NULL, set_true, AT(recorder.keeps_stacks),
 	  "store raw stacks, to be unwound when read" },
+	{ 'd', "data", NULL, set_true, AT(recorder.sampling.with_data_addresses),
+	  "record data addresses" },
+	{ 'W', "weight", NULL, set_true, AT(recorder.sampling.with_weights),
+	  "record weights, such as latencies" },
+	{ 'b', "branch-any", NULL, set_branches, AT(recorder.sampling.branch_type),
+	  "record the last branches taken" },
+	{ 'j', "branch-filter", "KINDS", set_branches, AT(recorder.sampling.branch_type),
+	  "only some, such as any_call,u" },
+	{ 0, "switch-events", NULL, set_true, AT(recorder.sampling.with_switches),
+	  "record context switches" },
 	{ 'p', "pid", "IDS", add_ids, AT(recorder.target.pids), "watch these processes" },
 	{ 't', "tid", "IDS", add_ids, AT(recorder.target.tids), "watch these threads" },
 	{ 'a', "all-cpus", NULL, set_true, AT(recorder.target.all_cpus), "watch the whole system" },
 	{ 'C', "cpu", "CPUS", add_ids, AT(recorder.target.cpus),
 	  "watch these CPUs, such as 0-3,8" },
+	{ 'u', "uid", "USER", set_user, AT(recorder.target), "watch this user's processes" },
+	{ 'G', "cgroup", "NAME", set_text, AT(recorder.target.cgroup), "watch this cgroup" },
 	{ 'i', "no-inherit", NULL, set_true, AT(recorder.sampling.no_inherit),
 	  "do not follow new threads and children" },
+	{ 'D', "delay", "MS", set_delay, AT(recorder.sampling.delay_ms),
+	  "start sampling only after this long" },
+	{ 'k', "clockid", "CLOCK", set_clock, AT(recorder.sampling.clock),
+	  "take times from this clock, such as monotonic" },
+	{ 0, "overwrite", NULL, set_true, AT(recorder.sampling.overwrites),
+	  "keep only the last ringful of samples" },
 	{ 'm', "mmap-pages", "SIZE", set_ring_size, AT(recorder.sampling.ring_size),
 	  "each CPU's ring, in pages or as a size such as 8M" },
 	{ 'o', "output", "FILE", set_text, AT(recorder.path),
 	  "where to write (default: " DEFAULT_RECORDING ")" },
+	{ 'z', "compression-level", "[=LEVEL]", set_compression, AT(recorder.compression_level),
+	  "compress with zstd (default level: 1)" },
+	{ 'N', "no-buildid-cache", NULL, set_true, AT(skips_store),
+	  "do not add the binaries to the build-id store" },
 	{ 'q', "quiet", NULL, set_true, AT(is_quiet), "print only errors and losses" },
 	{ 'T', "timestamp", NULL, set_nothing, 0, NULL },
+	{ 'R', "raw-samples", NULL, set_nothing, 0, NULL },
 	{ 0, "sample-cpu", NULL, set_nothing, 0, NULL },
 	{ 0 },
 };
@@ -103,8 +215,13 @@ static struct error *check_settings(struct settings *settings, char **command)
 	if (!*command && target_is_workload(target))
 		return error_usage(
 			"record needs something to watch: a command, -p PID, -t TID, -a or -C CPU");
-	if (target->all_cpus + (target->pids.count > 0) + (target->tids.count > 0) > 1)
-		return error_usage("-a, -p and -t exclude each other");
+	if ((target->all_cpus || target->cgroup) + (target->pids.count > 0) +
+		    (target->tids.count > 0) + target->has_user >
+	    1)
+		return error_usage("-a or -G, -p, -t and -u exclude each other");
+	if (recorder->sampling.branch_type && recorder->sampling.stacks.method == STACKS_LBR)
+		return error_usage(
+			"the branch records can hold either branches or a call stack, not both");
 	if (recorder->sampling.frequency && recorder->sampling.period)
 		return error_usage("-F and -c exclude each other");
 	if (!recorder->keeps_stacks)
@@ -112,6 +229,7 @@ static struct error *check_settings(struct settings *settings, char **command)
 	if (recorder->sampling.stacks.method && recorder->sampling.stacks.method != STACKS_UNWIND)
 		return error_usage(
 			"--keep-stacks needs raw stacks, which only --call-graph dwarf has");
+	recorder->sampling.with_data_mappings = true; /* perf reads unwind tables through them */
 	return enable_stacks(&recorder->sampling.stacks, NULL);
 }
 
@@ -163,6 +281,8 @@ static struct error *run(const struct command *command, char **argv, int *status
 
 	TRY(options_parse(command, argv, &settings, &workload));
 	TRY(check_settings(&settings, workload));
+	if (!settings.skips_store)
+		recorder->store = store_default(&settings.store);
 	if (!settings.is_quiet)
 		recorder->notices = notices_to_stderr;
 	/* The child is forked first, so that it keeps the signals and limits that we were given. */

@@ -32,6 +32,7 @@ void event_spec_list_deinit(event_spec_list *specs)
 {
 	vec_for_each(spec, specs) {
 		free(spec->name);
+		free(spec->tracepoint);
 		vec_deinit(&spec->cpus);
 	}
 	vec_deinit(specs);

@@ -32,6 +32,9 @@ struct event_spec {
 	bool most_precise; /* P: as precise as the hardware can be */
 	bool reads_group; /* S: its samples carry the counts of its group */
 	bool is_default; /* nobody asked for it, so another may take its place */
+	char *tracepoint; /* "system:event", if it is one */
+	const char *filter; /* for the kernel to apply; or NULL */
+	size_t argument; /* the index of the first event that came from the same -e */
 	struct stack_request stacks;
 	u32_vec cpus; /* on which its PMU works; empty for all */
 };

@@ -4,11 +4,15 @@
 #include "base/cleanup.h"
 #include "events/modifiers.h"
 #include "events/pmu.h"
+#include "tracepoint/tracefs.h"
 
 struct parser {
 	const char *pmu_directory;
 	event_spec_list *specs;
+	size_t argument;
 };
+
+#define STANDS_ALONE SIZE_MAX
 
 /* Takes the text up to the next comma that is neither in a group nor among terms. */
 static bool next_item(struct slice *rest, struct slice *item)
@@ -54,47 +58,131 @@ static struct error *parse_name(const struct parser *parser, struct slice name,
 	return found ? NULL : error_usage("there is no such event%s", suggestion_text(&suggestion));
 }
 
-/* Leaves the modifiers in `*rest`, which starts after the first slash. */
-static struct error *parse_with_terms(const struct parser *parser, struct slice name,
-				      struct slice *rest, struct event_spec *spec)
-{
-	struct slice terms;
-	struct pmu pmu;
+/* NAME, then /TERMS/ or a colon, then MODIFIERS. */
+struct event_text {
+	struct slice name;
+	struct slice terms; /* NULL data if there are no slashes */
+	struct slice modifiers;
+	bool is_tracepoint;
+};
 
-	slice_next(rest, '/', &terms);
-	if (!rest->data)
-		return error_usage("the terms must end with a '/', as in cpu/event=0x3c/");
-	slice_eat(rest, ":");
-	if (lookup_generic(name, &spec->attr))
-		return pmu_apply_terms(NULL, terms, spec);
-	TRY(pmu_open(parser->pmu_directory, name, &pmu, spec));
-	return pmu_apply_terms(&pmu, terms, spec);
+static struct error *split_event(struct slice text, struct event_text *parts)
+{
+	struct perf_event_attr unused;
+	struct slice head;
+	struct slice first;
+
+	*parts = (struct event_text){ 0 };
+	slice_next(&text, '/', &head);
+	if (text.data) {
+		slice_next(&text, '/', &parts->terms);
+		if (!text.data)
+			return error_usage("the terms must end with a '/', as in cpu/event=0x3c/");
+		slice_eat(&text, ":");
+	}
+
+	struct slice rest = head;
+
+	slice_next(&rest, ':', &first);
+	if (slice_equals(first, "mem") && rest.data)
+		return error_usage("kymo does not have perf's breakpoint events");
+	parts->is_tracepoint =
+		rest.size && !lookup_generic(first, &unused) && !modifiers_are_valid(rest);
+	parts->name = first;
+	if (parts->is_tracepoint) {
+		slice_next(&rest, ':', &parts->name);
+		parts->name = (struct slice){ first.data, first.size + 1 + parts->name.size };
+	}
+	if (text.data && rest.data)
+		return error_usage("modifiers go after the terms, as in cycles/period=1000/u");
+	parts->modifiers = text.data ? text : rest;
+	return NULL;
+}
+
+static struct error *add_spec(const struct parser *parser, size_t leader, struct slice name,
+			      const char *suffix)
+{
+	size_t index = parser->specs->count;
+
+	TRY(vec_push(parser->specs, (struct event_spec){ .leader = MIN(leader, index),
+							 .argument = parser->argument }));
+	return event_spec_rename(vec_last(parser->specs), name, suffix);
+}
+
+static struct error *finish_spec(const struct parser *parser, const struct pmu *pmu,
+				 const struct event_text *parts)
+{
+	struct event_spec *spec = vec_last(parser->specs);
+
+	TRY(pmu_apply_terms(pmu, parts->terms, spec));
+	return modifiers_apply(parts->modifiers, spec->leader == parser->specs->count - 1, spec);
+}
+
+static struct error *no_such_tracepoint(const struct tracefs *tracefs, struct slice name)
+{
+	AUTO(tracepoint_list_deinit) tracepoint_list all = { 0 };
+	struct suggestion suggestion = { .typed = name };
+
+	TRY(tracefs_find(tracefs, "*", "*", &all));
+	vec_for_each(tracepoint, &all)
+		suggestion_offer(&suggestion, tracepoint->name);
+	return error_usage("this kernel has no such tracepoint%s", suggestion_text(&suggestion));
+}
+
+static struct error *parse_tracepoints(const struct parser *parser, struct slice text,
+				       const struct event_text *parts, size_t leader)
+{
+	AUTO(tracefs_close) struct tracefs tracefs = { .mount_fd = -1 };
+	AUTO(tracepoint_list_deinit) tracepoint_list found = { 0 };
+	struct path patterns;
+	struct path suffix;
+
+	path_format(&patterns, "%.*s", SLICE_ARGS(parts->name));
+	path_format(&suffix, "%.*s", SLICE_ARGS(slice_from(text, parts->name.size)));
+
+	char *event = strchrnul(patterns.text, ':');
+
+	*event++ = '\0';
+	TRY(tracefs_open(&tracefs));
+	TRY(tracefs_find(&tracefs, patterns.text, event, &found));
+	if (!found.count)
+		return no_such_tracepoint(&tracefs, parts->name);
+	vec_for_each(tracepoint, &found) {
+		TRY(add_spec(parser, leader, slice_of(tracepoint->name), suffix.text));
+
+		struct event_spec *spec = vec_last(parser->specs);
+
+		spec->attr.type = PERF_TYPE_TRACEPOINT;
+		spec->attr.config = tracepoint->id;
+		spec->tracepoint = TAKE(tracepoint->name);
+		TRY(finish_spec(parser, NULL, parts));
+	}
+	return NULL;
 }
 
 static struct error *parse_event(const struct parser *parser, struct slice text, size_t leader)
 {
-	struct slice rest = text;
-	struct slice name;
+	struct event_text parts;
+	struct pmu pmu;
 
-	if (!text.size)
-		return error_usage("a name is missing");
+	if (!text.size || text.size >= NAME_MAX * 4)
+		return error_usage(text.size ? "it is too long" : "a name is missing");
 	if (memchr(text.data, '}', text.size) || memchr(text.data, '{', text.size))
 		return error_usage(
 			"its braces do not match; a group looks like {cycles,instructions}");
-	TRY(vec_push(parser->specs, (struct event_spec){ .leader = leader }));
+	TRY(split_event(text, &parts));
+	if (parts.is_tracepoint)
+		return parse_tracepoints(parser, text, &parts, leader);
+	TRY(add_spec(parser, leader, text, ""));
 
 	struct event_spec *spec = vec_last(parser->specs);
 
-	TRY(event_spec_rename(spec, text, ""));
-	slice_next(&rest, '/', &name);
-	if (rest.data) {
-		TRY(parse_with_terms(parser, name, &rest, spec));
-	} else {
-		rest = text;
-		slice_next(&rest, ':', &name);
-		TRY(parse_name(parser, name, spec));
+	if (!parts.terms.data || lookup_generic(parts.name, &spec->attr)) {
+		TRY(parse_name(parser, parts.name, spec));
+		return finish_spec(parser, NULL, &parts);
 	}
-	return modifiers_apply(rest, leader == parser->specs->count - 1, spec);
+	TRY(pmu_open(parser->pmu_directory, parts.name, &pmu, spec));
+	return finish_spec(parser, &pmu, &parts);
 }
 
 static struct error *parse_group(const struct parser *parser, struct slice text)
@@ -116,13 +204,13 @@ static struct error *parse_group(const struct parser *parser, struct slice text)
 
 struct error *events_parse(const char *text, const char *pmu_directory, event_spec_list *specs)
 {
-	struct parser parser = { pmu_directory, specs };
+	struct parser parser = { pmu_directory, specs, specs->count };
 
 	for (struct slice rest = slice_of(text), item; next_item(&rest, &item);) {
 		struct slice group = item;
 
 		TRY(error_context(slice_eat(&group, "{") ? parse_group(&parser, group) :
-							   parse_event(&parser, item, specs->count),
+							   parse_event(&parser, item, STANDS_ALONE),
 				  "bad event '%.*s'",
 				  SLICE_ARGS(item.size ? item : slice_of(text))));
 	}

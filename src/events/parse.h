@@ -5,6 +5,7 @@
  *     item   = event | "{" event { "," event } "}" [ ":" modifiers ]
  *     event  = name [ ":" modifiers ] | ( name | pmu ) "/" terms "/" [ modifiers ]
  *     name   = a hardware, software or cache event | "r" hex | an event of some PMU
+ *            | system ":" tracepoint, both of which may have shell wildcards
  */
 #pragma once
 

@@ -85,8 +85,11 @@ static struct error *format_frame(struct frame_texts *texts, const struct frame_
 		buffer_puts(out, in_stack ? "\n" : "");
 	}
 	TRY(buffer_check(out));
-	text->size = out->size;
-	TRY_ALLOC(text->data = arena_copy(&texts->storage, out->data, out->size));
+
+	size_t skipped = set->layout == FRAME_IN_BRANCH;
+
+	text->size = out->size - skipped;
+	TRY_ALLOC(text->data = arena_copy(&texts->storage, buffer_text(out) + skipped, text->size));
 	return NULL;
 }
 

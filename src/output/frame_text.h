@@ -6,6 +6,7 @@
 enum frame_layout {
 	FRAME_IN_STACK, /* whole lines, each with the offset in the binary */
 	FRAME_AFTER_ADDRESS, /* what follows an address that the caller has printed */
+	FRAME_IN_BRANCH, /* the same without its first blank */
 };
 
 /* For one thread. Zero it and set the first two members. */
@@ -14,7 +15,7 @@ struct frame_texts {
 	bool with_inlines;
 
 	VEC(struct frame_text_set)
-		sets; /* one for each layout and choice of fields; there are few */
+	sets; /* one for each layout and choice of fields; there are few */
 	struct arena storage;
 	struct buffer scratch;
 	struct frame_description description;

@@ -6,9 +6,6 @@
 
 #include <inttypes.h>
 
-#define PERCENT_WIDTH 8
-#define NUMBER_WIDTH 12
-
 /* The rows of one event. */
 struct section {
 	const struct report *report;
@@ -23,61 +20,26 @@ static void section_deinit(struct section *section)
 	table_deinit(&section->table);
 }
 
-/* Programs get every number, whatever the flags. */
-static bool shows(const struct report *report, bool flag)
-{
-	return flag || report->style->format != FORMAT_TEXT;
-}
-
-static struct error *add_column(struct table *table, const char *header, const char *key,
-				enum column_kind kind)
-{
-	size_t width = kind == COLUMN_PERCENT ? PERCENT_WIDTH :
-		       kind == COLUMN_NUMBER  ? NUMBER_WIDTH :
-						0;
-
-	return table_add_column(table, (struct table_column){ header, key, kind, width });
-}
-
+/* CSV is one table for all events, so each row says whose it is. */
 static struct error *add_columns(const struct report *report, struct table *table)
 {
 	if (report->style->format == FORMAT_CSV)
-		TRY(add_column(table, "Event", "event", COLUMN_TEXT));
-	if (report->options->with_children) {
-		TRY(add_column(table, "Children", "children", COLUMN_PERCENT));
-		TRY(add_column(table, "Self", "self", COLUMN_PERCENT));
-	} else {
-		TRY(add_column(table, "Overhead", "overhead", COLUMN_PERCENT));
-	}
-	if (shows(report, report->style->shows_samples))
-		TRY(add_column(table, "Samples", "samples", COLUMN_NUMBER));
-	if (shows(report, report->style->shows_period))
-		TRY(add_column(table, "Period", "period", COLUMN_NUMBER));
-	vec_for_each(key, &report->options->keys)
-		TRY(add_column(table, key->header, key->name,
-			       key->is_number ? COLUMN_NUMBERED : COLUMN_TEXT));
+		TRY(table_add_column(table,
+				     (struct table_column){ "Event", "event", COLUMN_TEXT, 0 }));
+	vec_for_each(column, &report->style->columns)
+		TRY(report_column_describe(*column, report->options, table));
 	return NULL;
 }
 
 static struct error *add_row(struct section *section, const struct histogram_row *row)
 {
 	const struct report *report = section->report;
-	struct table *table = &section->table;
 
 	if (report->style->format == FORMAT_CSV)
-		TRY(table_add_text(table, section->event->name, section->event->name));
-	if (report->options->with_children)
-		TRY(table_add_percent(table, row->children.period, section->total.period));
-	TRY(table_add_percent(table, row->self.period, section->total.period));
-	if (shows(report, report->style->shows_samples))
-		TRY(table_add_number(table, row->self.samples));
-	if (shows(report, report->style->shows_period))
-		TRY(table_add_number(table, row->self.period));
-	for (size_t key = 0; key < report->options->keys.count; key++) {
-		struct cell cell = histogram_cell(report->histogram, row, key);
-
-		TRY(table_add_text(table, cell.shown, cell.value));
-	}
+		TRY(table_add_text(&section->table, section->event->name, section->event->name));
+	vec_for_each(column, &report->style->columns)
+		TRY(report_column_fill(*column, report->histogram, row, section->total,
+				       &section->table));
 	return NULL;
 }
 
@@ -172,7 +134,7 @@ struct error *report_write(const struct report *report, struct output *output)
 		AUTO(section_deinit)
 		struct section section = { .report = report,
 					   .event = *event,
-					   .total = session_total(report->session, *event) };
+					   .total = histogram_total(report->histogram, *event) };
 
 		/* Where no event has samples, the last one still shows the columns. */
 		if (!section.total.samples && !(is_first && event == vec_last(&events->events)))

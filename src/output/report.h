@@ -1,14 +1,13 @@
 /* A histogram as `kymo report` shows it: a table for each event that has samples. */
 #pragma once
 
-#include "analysis/histogram.h"
+#include "output/report_columns.h"
 #include "output/tree_text.h"
 
 struct report_style {
 	enum output_format format;
 	const char *separator; /* between fields, instead of aligning them; or NULL */
-	bool shows_samples;
-	bool shows_period;
+	report_columns columns;
 	double min_percent; /* smaller rows are left out */
 	struct tree_style trees;
 };

@@ -1,7 +1,12 @@
 #include "output/script.h"
 
+#include "abi/data_source.h"
+#include "abi/sideband.h"
 #include "output/escape.h"
 #include "output/frame_text.h"
+#include "output/record_text.h"
+
+#include <inttypes.h>
 
 #define COMM_WIDTH 16
 #define ID_WIDTH 5
@@ -17,6 +22,7 @@ struct script_worker {
 
 struct script {
 	const struct script_style *style;
+	struct session *session;
 	struct output *output;
 	size_t event_width;
 	VEC(struct script_worker) workers;
@@ -123,8 +129,98 @@ static struct error *fields_of(const struct script *script, struct script_worker
 	TRY(vec_extend_to(&worker->fields, (size_t)event->index + 1));
 	if (!worker->fields.items[event->index])
 		worker->fields.items[event->index] =
-			field_selection_for(&script->style->fields, event) | FIELDS_ARE_KNOWN;
+			field_selection_for(&script->style->fields, event,
+					    !script->style->hides_stacks) |
+			FIELDS_ARE_KNOWN;
 	*fields = worker->fields.items[event->index];
+	return NULL;
+}
+
+static struct error *put_trace(const struct script *script, unsigned worker,
+			       const struct sample *sample, struct buffer *out)
+{
+	struct trace_printer *printer;
+	const char *text;
+
+	TRY(session_trace_printer(script->session, worker, sample, &printer));
+	TRY(trace_print(printer, sample->event, sample->fields.raw, &text));
+	put_plain(out, text);
+	return NULL;
+}
+
+static void put_memory_fields(const struct sample *sample, unsigned fields, struct buffer *out)
+{
+	if (fields & FIELD_DATA_SRC) {
+		buffer_printf(out, "%16" PRIx64 " ", sample->fields.data_source);
+		data_source_put(sample->fields.data_source, out);
+	}
+	if (fields & FIELD_WEIGHT)
+		buffer_printf(out, " %15" PRIu64,
+			      sample_weight(&sample->event->attr, &sample->fields));
+	if (fields & FIELD_INS_LAT)
+		buffer_printf(out, " %15" PRIu64,
+			      sample_instruction_latency(&sample->event->attr, &sample->fields));
+}
+
+static struct error *put_branch_end(struct script_worker *worker, struct resolver *resolver,
+				    const struct sample *sample, unsigned fields, uint64_t address)
+{
+	uint32_t frame;
+
+	if (fields & FIELD_BRSTACK) {
+		buffer_printf(&worker->text, "0x%" PRIx64, address);
+		return NULL;
+	}
+	TRY(resolver_frame_at(resolver, sample, address, &frame));
+	return frame_texts_put(&worker->frames, FRAME_IN_BRANCH, FIELD_SYM | FIELD_SYMOFF, &frame,
+			       1, &worker->text);
+}
+
+static struct error *put_branches(struct script_worker *worker, struct resolver *resolver,
+				  const struct sample *sample, unsigned fields)
+{
+	for (size_t i = 0; i < sample->fields.branches.count; i++) {
+		struct perf_branch_entry branch = branch_entry(&sample->fields.branches, i);
+
+		buffer_putc(&worker->text, ' ');
+		TRY(put_branch_end(worker, resolver, sample, fields, branch.from));
+		buffer_putc(&worker->text, '/');
+		TRY(put_branch_end(worker, resolver, sample, fields, branch.to));
+		branch_flags_write(branch, &worker->text);
+		buffer_putc(&worker->text, ' ');
+	}
+	return NULL;
+}
+
+static void put_page_size(uint64_t size, struct buffer *out)
+{
+	unsigned unit = size ? MIN((unsigned)__builtin_ctzll(size) / 10, 3) : 0;
+
+	if (size)
+		buffer_printf(out, " %" PRIu64 "%c", size >> 10 * unit, "BKMG"[unit]);
+	else
+		buffer_puts(out, " N/A");
+}
+
+static struct error *put_trailing_fields(const struct script *script, struct script_worker *worker,
+					 struct resolver *resolver, const struct sample *sample,
+					 unsigned fields)
+{
+	if (fields & FIELD_IREGS)
+		registers_write(&sample->fields.interrupt_registers, session_arch(script->session),
+				&worker->text);
+	if (fields & FIELD_UREGS)
+		registers_write(&sample->fields.user_registers, session_arch(script->session),
+				&worker->text);
+	if (fields & (FIELD_BRSTACK | FIELD_BRSTACKSYM))
+		TRY(put_branches(worker, resolver, sample, fields));
+	if (fields & FIELD_PHYS_ADDR)
+		buffer_printf(&worker->text, " %15" PRIx64, sample->fields.physical_address);
+	if (fields & FIELD_DATA_PAGE_SIZE)
+		put_page_size(sample->fields.data_page_size, &worker->text);
+	if (fields & FIELD_CODE_PAGE_SIZE)
+		put_page_size(sample->fields.code_page_size, &worker->text);
+	buffer_putc(&worker->text, '\n');
 	return NULL;
 }
 
@@ -136,14 +232,21 @@ static struct error *take_sample(void *context, unsigned number, struct resolver
 	struct buffer *out = &worker->text;
 	unsigned fields;
 
+	if (script->style->dumps) {
+		record_dump(sample->record, session_arch(script->session), out);
+		return NULL;
+	}
 	TRY(fields_of(script, worker, sample->event, &fields));
 
 	bool with_stack = (fields & FIELD_IP) && !script->style->hides_stacks &&
 			  (sample->depth || event_has_stacks(sample->event));
 
 	put_heading(script, sample, fields, with_stack, out);
+	if (fields & FIELD_TRACE)
+		TRY(put_trace(script, number, sample, out));
 	if (fields & FIELD_ADDR)
 		TRY(put_data_address(worker, resolver, sample, fields));
+	put_memory_fields(sample, fields, out);
 	if (with_stack) {
 		buffer_putc(out, '\n');
 		TRY(frame_texts_put(&worker->frames, FRAME_IN_STACK, fields, sample->stack,
@@ -154,7 +257,38 @@ static struct error *take_sample(void *context, unsigned number, struct resolver
 		TRY(frame_texts_put(&worker->frames, FRAME_AFTER_ADDRESS, fields, &sample->frame, 1,
 				    out));
 	}
-	buffer_putc(out, '\n');
+	return put_trailing_fields(script, worker, resolver, sample, fields);
+}
+
+static struct error *take_other(void *context, unsigned number, const struct timeline_item *item)
+{
+	const struct script *script = context;
+	const struct record *record = &item->record;
+	struct script_worker *worker = &script->workers.items[number];
+	struct record_stamp stamp;
+	unsigned fields;
+
+	if (script->style->dumps) {
+		record_dump(record, session_arch(script->session), &worker->text);
+		return NULL;
+	}
+	if (!item->thread.comm || !(script->style->shown_records & BIT(record_type(record->bytes))))
+		return NULL;
+	stamp_decode(&record->event->attr, record->bytes, &stamp);
+	TRY(fields_of(script, worker, record->event, &fields));
+
+	struct sample heading = {
+		.event = record->event,
+		.thread = &item->thread,
+		.fields = { .pid = stamp.pid,
+			    .tid = stamp.tid,
+			    .cpu = stamp.cpu,
+			    .time = stamp.time },
+	};
+
+	put_heading(script, &heading, fields & ~(FIELD_PERIOD | FIELD_EVENT), false, &worker->text);
+	record_describe(record, &worker->text);
+	buffer_putc(&worker->text, '\n');
 	return NULL;
 }
 
@@ -168,7 +302,8 @@ static struct error *commit_text(void *context, unsigned number)
 struct error *script_write(struct session *session, const struct script_style *style,
 			   struct output *output)
 {
-	AUTO(script_deinit) struct script script = { .style = style, .output = output };
+	AUTO(script_deinit)
+	struct script script = { .style = style, .session = session, .output = output };
 	const struct event_table *events = &session_source(session)->info.events;
 
 	TRY(field_selection_check(&style->fields, events));
@@ -181,6 +316,15 @@ struct error *script_write(struct session *session, const struct script_style *s
 						 .with_inlines = style->with_inlines },
 			     }));
 	TRY(output_flush(output));
-	return session_read(session,
-			    &(struct sample_consumer){ take_sample, commit_text, &script });
+	return session_read(session, &(struct sample_consumer){ take_sample, commit_text, &script,
+								take_other });
+}
+
+void script_prepare_session(const struct script_style *style, struct session_options *options)
+{
+	if (style->hides_stacks || style->dumps)
+		options->max_depth = 1;
+	options->mode = style->dumps	     ? TIMELINE_VERBATIM :
+			style->shown_records ? TIMELINE_EVERYTHING :
+					       TIMELINE_SAMPLES;
 }

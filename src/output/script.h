@@ -13,8 +13,13 @@ struct script_style {
 	bool hides_stacks;
 	bool shows_nanoseconds;
 	bool with_inlines;
+	uint32_t shown_records; /* a bit for each type of kernel record to be shown among the
+				   samples */
+	bool dumps; /* every record in full, instead */
 };
 
 /* Reads the session. */
 MUST_USE struct error *script_write(struct session *session, const struct script_style *style,
 				    struct output *output);
+/* What the style needs of a session. */
+void script_prepare_session(const struct script_style *style, struct session_options *options);

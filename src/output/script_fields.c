@@ -28,6 +28,17 @@ static const struct field_type {
 	{ "symoff", FIELD_SYMOFF, 0, NULL },
 	{ "dso", FIELD_DSO, 0, NULL },
 	{ "srcline", FIELD_SRCLINE, 0, NULL },
+	{ "trace", FIELD_TRACE, PERF_SAMPLE_RAW, "a tracepoint" },
+	{ "data_src", FIELD_DATA_SRC, PERF_SAMPLE_DATA_SRC, "-d" },
+	{ "weight", FIELD_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE, "-W" },
+	{ "ins_lat", FIELD_INS_LAT, PERF_SAMPLE_WEIGHT_STRUCT, NULL },
+	{ "iregs", FIELD_IREGS, PERF_SAMPLE_REGS_INTR, NULL },
+	{ "uregs", FIELD_UREGS, PERF_SAMPLE_REGS_USER, "--keep-stacks" },
+	{ "brstack", FIELD_BRSTACK, PERF_SAMPLE_BRANCH_STACK, "-b" },
+	{ "brstacksym", FIELD_BRSTACKSYM, PERF_SAMPLE_BRANCH_STACK, "-b" },
+	{ "phys_addr", FIELD_PHYS_ADDR, PERF_SAMPLE_PHYS_ADDR, NULL },
+	{ "data_page_size", FIELD_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE, NULL },
+	{ "code_page_size", FIELD_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE, NULL },
 };
 
 #define for_each_field_type(type) \
@@ -97,14 +108,33 @@ struct error *field_selection_check(const struct field_selection *selection,
 	return NULL;
 }
 
-unsigned field_selection_for(const struct field_selection *selection, const struct event *event)
+static unsigned default_fields(const struct event *event, bool with_stacks)
 {
-	unsigned fields = selection->replaces_default ? 0 : USUAL_FIELDS;
+	unsigned fields = USUAL_FIELDS;
+
+	if (event->attr.type == PERF_TYPE_TRACEPOINT) {
+		fields = (fields & ~FIELD_PERIOD) | FIELD_TRACE;
+		return with_stacks && event_has(event, PERF_SAMPLE_CALLCHAIN) ?
+			       fields :
+			       fields & ~LOCATION_FIELDS;
+	}
+	/* Raw events are how memory accesses get sampled. */
+	if (event->attr.type == PERF_TYPE_RAW)
+		fields |= FIELD_ADDR | FIELD_DATA_SRC | FIELD_WEIGHT | FIELD_INS_LAT |
+			  FIELD_PHYS_ADDR;
+	return fields;
+}
+
+unsigned field_selection_for(const struct field_selection *selection, const struct event *event,
+			     bool with_stacks)
+{
+	unsigned fields = selection->replaces_default ? 0 : default_fields(event, with_stacks);
 
 	fields = (fields | selection->added) & ~selection->removed;
 	/* These describe an address, so they bring one along if none was asked for or taken away.
 	 */
-	if ((selection->added & (LOCATION_FIELDS | FIELD_SRCLINE)) && !(fields & FIELD_ADDR) &&
+	if ((selection->added & (LOCATION_FIELDS | FIELD_SRCLINE)) &&
+	    !(fields & (FIELD_ADDR | FIELD_BRSTACK | FIELD_BRSTACKSYM)) &&
 	    !(selection->removed & FIELD_IP))
 		fields |= FIELD_IP;
 	return fields & available_fields(event);

@@ -17,6 +17,17 @@ enum script_field {
 	FIELD_SYMOFF = 1 << 10,
 	FIELD_DSO = 1 << 11,
 	FIELD_SRCLINE = 1 << 12,
+	FIELD_TRACE = 1 << 13,
+	FIELD_DATA_SRC = 1 << 14,
+	FIELD_WEIGHT = 1 << 15,
+	FIELD_INS_LAT = 1 << 16,
+	FIELD_IREGS = 1 << 17,
+	FIELD_UREGS = 1 << 18,
+	FIELD_BRSTACK = 1 << 19,
+	FIELD_BRSTACKSYM = 1 << 20,
+	FIELD_PHYS_ADDR = 1 << 21,
+	FIELD_DATA_PAGE_SIZE = 1 << 22,
+	FIELD_CODE_PAGE_SIZE = 1 << 23,
 };
 
 /* Zeroed, it leaves each event its default fields. */
@@ -32,4 +43,5 @@ MUST_USE struct error *field_selection_parse(const char *text, struct field_sele
 MUST_USE struct error *field_selection_check(const struct field_selection *selection,
 					     const struct event_table *events);
 /* Only those that the event has. */
-unsigned field_selection_for(const struct field_selection *selection, const struct event *event);
+unsigned field_selection_for(const struct field_selection *selection, const struct event *event,
+			     bool with_stacks);

@@ -50,6 +50,7 @@ enum feature {
 	FEATURE_DIR_FORMAT = 24,
 	FEATURE_COMPRESSED = 27,
 	FEATURE_LAST_OF_PERF = 36,
+	FEATURE_SYMBOLS = 251, /* ours; far from those of perf, simpleperf and hiperf */
 };
 
 /*

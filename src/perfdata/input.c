@@ -126,7 +126,8 @@ struct error *input_open(const char *path, struct input *input)
 	TRY(read_fully(input, header, sizeof(header), &start));
 	if (packing_of(start) != PACKING_NONE)
 		return spool(input, start);
-	if (S_ISREG(status.st_mode))
+	input->is_plain_file = S_ISREG(status.st_mode);
+	if (input->is_plain_file)
 		return map_descriptor(input->fd, input);
 	if (is_pipe_header(start, &input->swap))
 		return NULL;

@@ -12,6 +12,7 @@ struct input {
 	struct block *mapping; /* NULL for a flowing pipe */
 	int fd; /* of that pipe, whose header has been read; otherwise -1 */
 	bool swap; /* of that pipe */
+	bool is_plain_file; /* the mapping is of the named file itself */
 };
 
 /* "-" is standard input. */

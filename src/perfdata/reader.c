@@ -6,6 +6,7 @@
 #include "perfdata/header_records.h"
 #include "perfdata/input.h"
 #include "perfdata/record_walker.h"
+#include "tracepoint/tracing_data.h"
 
 #include <inttypes.h>
 
@@ -20,6 +21,7 @@ struct part {
 	struct input input;
 	struct record_walker walker;
 	uint64_t newest_time;
+	uint64_t whole_end; /* if the last record lacks some of its payload: its start */
 };
 
 struct reader {
@@ -85,7 +87,13 @@ static struct error *apply_file_record(struct reader *reader, struct part *part,
 		batch->horizon = reader->newest_of_last_round;
 		reader->newest_of_last_round = reader->newest_time;
 	}
-	TRY(record_walker_pass_payload(&part->walker, record, NULL));
+	struct buffer *formats = &reader->source.info.tracing_data;
+	bool has_formats = record_type(record->bytes) == RECORD_HEADER_TRACING_DATA &&
+			   !reader->is_described && !formats->size;
+
+	TRY(record_walker_pass_payload(&part->walker, record, has_formats ? formats : NULL));
+	if (part->walker.ended_early)
+		part->whole_end = record_input_offset(record);
 	return header_record_apply(record, reader->layout.swap, reader->is_described,
 				   &reader->source);
 }
@@ -240,6 +248,21 @@ struct error *perfdata_open(const char *path, struct source **source)
 				"it is one part of a recording; give the directory that holds it");
 	}
 	reader->is_described = true;
+	TRY(tracing_data_name_events(buffer_bytes(&opened->info.tracing_data),
+				     &opened->info.events));
 	*source = TAKE(opened);
 	return NULL;
+}
+
+struct perfdata_extent perfdata_extent(struct source *source)
+{
+	const struct reader *reader = CONTAINER_OF(source, struct reader, source);
+	const struct part *part = reader->parts.items[0];
+
+	return (struct perfdata_extent){
+		.is_plain = part->input.is_plain_file && !reader->layout.is_directory &&
+			    !reader->layout.swap,
+		.is_pipe = reader->layout.is_pipe,
+		.whole_end = part->whole_end ?: part->walker.outer.offset,
+	};
 }

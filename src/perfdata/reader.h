@@ -5,3 +5,11 @@
 
 /* "-" is standard input. Errors do not name the path. */
 MUST_USE struct error *perfdata_open(const char *path, struct source **source);
+
+struct perfdata_extent {
+	bool is_plain; /* one regular file, not packed, in our byte order */
+	bool is_pipe; /* it is in pipe mode */
+	uint64_t whole_end; /* of the last whole record that has been read */
+};
+
+struct perfdata_extent perfdata_extent(struct source *source);

@@ -7,6 +7,9 @@
 
 #define BUILD_ID_FIELD_SIZE 24 /* the id, its size, and padding */
 #define BUILD_ID_MISC_HAS_SIZE BIT(15)
+#define COMPRESSION_ZSTD 1
+/* perf unpacks each compressed record into a buffer of this size. Ours need less. */
+#define UNPACKED_RECORD_MAX MIB
 
 struct section_type {
 	/* For a section that is one string: 1 + the offset of its pointer in the info. */
@@ -200,8 +203,7 @@ static bool encode_branch_mark(const struct recording_info *info, struct buffer 
 {
 	(void)out;
 	vec_for_each(event, &info->events.events) {
-		if (event_has(*event, PERF_SAMPLE_BRANCH_STACK) &&
-		    !((*event)->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+		if (event_has_branches(*event))
 			return true;
 	}
 	return false;
@@ -261,6 +263,42 @@ static bool encode_sample_times(const struct recording_info *info, struct buffer
 	return info->last_sample_time;
 }
 
+static struct error *decode_tracing_data(struct cursor *cursor, struct recording_info *info)
+{
+	info->tracing_data.size = 0;
+	buffer_put_bytes(&info->tracing_data, cursor_bytes(cursor, cursor_left(cursor)));
+	return buffer_check(&info->tracing_data);
+}
+
+static bool encode_tracing_data(const struct recording_info *info, struct buffer *out)
+{
+	buffer_put_bytes(out, buffer_bytes(&info->tracing_data));
+	return info->tracing_data.size;
+}
+
+static struct error *decode_compression(struct cursor *cursor, struct recording_info *info)
+{
+	cursor_skip(cursor, 2 * sizeof(uint32_t)); /* version and method */
+	info->compression_level = cursor_u32(cursor) ?: 1;
+	return NULL;
+}
+
+static bool encode_compression(const struct recording_info *info, struct buffer *out)
+{
+	buffer_put_u32(out, 0);
+	buffer_put_u32(out, COMPRESSION_ZSTD);
+	buffer_put_u32(out, info->compression_level);
+	buffer_put_u32(out, 1); /* the ratio, which is not known yet, and only informs */
+	buffer_put_u32(out, UNPACKED_RECORD_MAX);
+	return info->compression_level;
+}
+
+static bool encode_symbols(const struct recording_info *info, struct buffer *out)
+{
+	carried_symbols_encode(&info->symbols, out);
+	return info->symbols.binaries.count;
+}
+
 #define STRING_SECTION(member) \
 	{ \
 		.string = 1 + offsetof(struct recording_info, member) \
@@ -268,6 +306,7 @@ static bool encode_sample_times(const struct recording_info *info, struct buffer
 
 /* perf's other sections describe the machine in ways that nothing here needs. */
 static const struct section_type section_types[FEATURE_BITS] = {
+	[FEATURE_TRACING_DATA] = { 0, decode_tracing_data, encode_tracing_data, false },
 	[FEATURE_BUILD_ID] = { 0, decode_build_ids, encode_build_ids, .is_late = true },
 	[FEATURE_HOSTNAME] = STRING_SECTION(hostname),
 	[FEATURE_OSRELEASE] = STRING_SECTION(os_release),
@@ -282,6 +321,8 @@ static const struct section_type section_types[FEATURE_BITS] = {
 	[FEATURE_BRANCH_STACK] = { .encode = encode_branch_mark },
 	[FEATURE_GROUP_DESC] = { 0, decode_groups, encode_groups, false },
 	[FEATURE_SAMPLE_TIME] = { 0, decode_sample_times, encode_sample_times, .is_late = true },
+	[FEATURE_COMPRESSED] = { 0, decode_compression, encode_compression, false },
+	[FEATURE_SYMBOLS] = { .encode = encode_symbols, .is_late = true },
 };
 
 static const char **string_of(const struct section_type *type, const struct recording_info *info)
@@ -293,13 +334,15 @@ struct error *section_decode(uint64_t feature, struct cursor section, uint64_t o
 			     struct recording_info *info, struct ledger *ledger)
 {
 	const struct section_type *type = &section_types[feature < FEATURE_BITS ? feature : 0];
+	bool is_known = feature <= FEATURE_LAST_OF_PERF;
 
 	if (type->string)
 		TRY(decode_string(&section, info, string_of(type, info)));
 	else if (type->decode)
 		TRY(type->decode(&section, info));
-	else if (feature > FEATURE_LAST_OF_PERF)
-		ledger->counts[LOSS_UNKNOWN_SECTIONS]++;
+	else if (feature == FEATURE_SYMBOLS)
+		TRY(carried_symbols_decode(&section, &info->symbols, &is_known));
+	ledger->counts[LOSS_UNKNOWN_SECTIONS] += !is_known;
 	if (!section.failed)
 		return NULL;
 	return ledger_add_detail(ledger, LOSS_DAMAGED_SECTIONS,

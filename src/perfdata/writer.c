@@ -2,11 +2,13 @@
 
 #include "abi/sideband.h"
 #include "base/file.h"
+#include "perfdata/pack.h"
 #include "perfdata/sections.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 struct writer {
@@ -15,6 +17,10 @@ struct writer {
 	struct path temporary; /* empty once published, or if there never was one */
 	int fd;
 	bool is_pipe;
+	bool keeps_old;
+	bool is_resumed; /* the early sections are written again, with the late ones */
+	struct packer *packer; /* NULL unless the records are compressed */
+	struct buffer packed;
 	uint64_t size;
 	struct file_header header;
 	bool has_section[FEATURE_BITS];
@@ -42,13 +48,19 @@ static struct error *update_header(struct writer *writer)
 	return NULL;
 }
 
+static bool goes_late(const struct writer *writer, unsigned feature)
+{
+	return writer->is_resumed || section_is_late(feature);
+}
+
 /* Their offsets count from the start of `out` until place_sections() says where that goes. */
 static void encode_sections(struct writer *writer, bool late, struct buffer *out)
 {
 	for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
 		size_t start = out->size;
 
-		if (section_is_late(feature) != late || !section_encode(feature, writer->info, out))
+		if (goes_late(writer, feature) != late ||
+		    !section_encode(feature, writer->info, out))
 			continue;
 		writer->sections[feature] = (struct file_section){ start, out->size - start };
 		writer->has_section[feature] = true;
@@ -59,7 +71,7 @@ static void encode_sections(struct writer *writer, bool late, struct buffer *out
 static void place_sections(struct writer *writer, bool late, uint64_t offset)
 {
 	for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
-		if (section_is_late(feature) == late)
+		if (goes_late(writer, feature) == late)
 			writer->sections[feature].offset += offset;
 	}
 }
@@ -139,6 +151,23 @@ static void encode_feature_record(const struct writer *writer, unsigned feature,
 		out->size = start;
 }
 
+/* Tracepoint formats follow their record, so they can be of any size. */
+static void encode_tracing_record(struct bytes formats, struct buffer *out)
+{
+	size_t padded_size = align_up(formats.size, sizeof(uint64_t));
+
+	if (!formats.size)
+		return;
+
+	size_t start = record_begin(out, RECORD_HEADER_TRACING_DATA, 0);
+
+	buffer_put_u32(out, (uint32_t)padded_size);
+	buffer_put_u32(out, 0);
+	record_end(out, start);
+	buffer_put_bytes(out, formats);
+	buffer_fill(out, 0, padded_size - formats.size);
+}
+
 static struct error *start_pipe(struct writer *writer)
 {
 	AUTO(buffer_deinit) struct buffer out = { 0 };
@@ -159,9 +188,10 @@ static struct error *start_pipe(struct writer *writer)
 		record_end(&out, start);
 	}
 	for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
-		if (!section_is_late(feature))
+		if (!section_is_late(feature) && feature != FEATURE_TRACING_DATA)
 			encode_feature_record(writer, feature, &out);
 	}
+	encode_tracing_record(buffer_bytes(&writer->info->tracing_data), &out);
 	return append(writer, &out);
 }
 
@@ -188,6 +218,8 @@ static struct error *open_output(struct writer *writer, const char *path)
 		writer->temporary.text[0] = '\0';
 		return error_system(errno, "cannot create %s", path);
 	}
+	flock(writer->fd,
+	      writer->is_pipe ? LOCK_UN : LOCK_EX | LOCK_NB); /* tells repair that we are at work */
 	if (isatty(writer->fd))
 		return error_usage(
 			"a recording cannot be written to a terminal; redirect it or use a pipe");
@@ -201,10 +233,59 @@ struct error *writer_create(const char *path, const struct recording_info *info,
 
 	TRY_ALLOC(created);
 	created->info = info;
+	created->keeps_old = true;
 	TRY(open_output(created, path));
+	if (info->compression_level)
+		TRY(packer_create(info->compression_level, &created->packer));
 	TRY(created->is_pipe ? start_pipe(created) : start_file(created));
 	*writer = TAKE(created);
 	return NULL;
+}
+
+/* Takes the copy's header as ours. It gets no sections until the end. */
+static struct error *adopt_header(struct writer *writer, int original)
+{
+	struct file_header *header = &writer->header;
+
+	if (!file_read_at(original, 0, header, sizeof(*header)) || header->size != sizeof(*header))
+		return error_failed("its header is too old a kind to be given sections");
+	header->data.size = writer->size - MIN(header->data.offset, writer->size);
+	if (!header->data.size)
+		return error_failed(
+			"it is cut off before its first record, so there is nothing to save");
+	memset(header->features, 0, sizeof(header->features));
+	return update_header(writer);
+}
+
+struct error *writer_resume(const char *original, struct perfdata_extent extent, const char *path,
+			    const struct recording_info *info, struct writer **writer)
+{
+	OWNED(writer) *created = calloc(1, sizeof(*created));
+	AUTO_CLOSE int fd = -1;
+
+	TRY_ALLOC(created);
+	created->info = info;
+	created->keeps_old = !file_is_same(original, path);
+	TRY(open_output(created, path));
+	if (created->is_pipe)
+		return error_usage("%s is not a regular file", path);
+	TRY(file_open_regular(original, &fd));
+	if (!created->keeps_old && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+		return error_failed(
+			"it is still being recorded; stop the recorder, or repair a copy with -o");
+	TRY(error_context(file_copy(fd, extent.whole_end, created->fd), "%s", path));
+	created->size = extent.whole_end;
+	created->is_pipe = extent.is_pipe;
+	if (!created->is_pipe)
+		TRY(adopt_header(created, fd));
+	created->is_resumed = true;
+	*writer = TAKE(created);
+	return NULL;
+}
+
+const char *writer_path(const struct writer *writer)
+{
+	return writer->temporary.text[0] ? writer->temporary.text : writer->path.text;
 }
 
 void writer_destroy(struct writer *writer)
@@ -214,6 +295,8 @@ void writer_destroy(struct writer *writer)
 	if (writer->temporary.text[0])
 		unlink(writer->temporary.text);
 	close_guarded(&writer->fd);
+	packer_destroy(writer->packer);
+	buffer_deinit(&writer->packed);
 	free(writer);
 }
 
@@ -226,7 +309,7 @@ struct error *writer_publish(struct writer *writer)
 	if (!writer->temporary.text[0])
 		return NULL;
 	/* An empty file is a placeholder, and not worth the loss of an older recording. */
-	if (stat(path, &status) == 0 && status.st_size > 0 &&
+	if (writer->keeps_old && stat(path, &status) == 0 && status.st_size > 0 &&
 	    rename(path, path_format(&old, "%s.old", path)) < 0)
 		return error_system(errno, "cannot move %s to %s.old", path, path);
 	if (rename(writer->temporary.text, path) < 0)
@@ -237,6 +320,12 @@ struct error *writer_publish(struct writer *writer)
 
 struct error *writer_add_round(struct writer *writer, struct buffer *records)
 {
+	if (writer->packer) {
+		TRY(buffer_check(records));
+		TRY(packer_pack(writer->packer, buffer_bytes(records), &writer->packed));
+		records->size = 0;
+		records = &writer->packed;
+	}
 	record_end(records, record_begin(records, RECORD_FINISHED_ROUND, 0));
 	TRY(append(writer, records));
 	if (writer->is_pipe)

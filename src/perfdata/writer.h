@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/cleanup.h"
+#include "perfdata/reader.h"
 #include "stream/recording_info.h"
 
 struct writer;
@@ -16,6 +17,13 @@ struct writer;
  * FIFO, gets perf's pipe mode. `info` must outlive the writer.
  */
 MUST_USE struct error *writer_create(const char *path, const struct recording_info *info,
+				     struct writer **writer);
+/*
+ * Starts with a copy of the whole records of `original`, which may be `path` itself, and is then
+ * replaced. All that is left to do is to finish.
+ */
+MUST_USE struct error *writer_resume(const char *original, struct perfdata_extent extent,
+				     const char *path, const struct recording_info *info,
 				     struct writer **writer);
 /* A file that was never published is removed. */
 void writer_destroy(struct writer *writer);
@@ -29,3 +37,5 @@ MUST_USE struct error *writer_add_round(struct writer *writer, struct buffer *re
 MUST_USE struct error *writer_finish(struct writer *writer);
 
 uint64_t writer_size(const struct writer *writer);
+/* Where the file is now. */
+const char *writer_path(const struct writer *writer);

@@ -7,6 +7,7 @@
 #include "capture/stack_holes.h"
 #include "perfdata/writer.h"
 #include "pipeline/parallel.h"
+#include "pipeline/sampled_code.h"
 #include "profile/mapped_binary.h"
 #include "profile/resolver.h"
 
@@ -23,6 +24,7 @@ struct progress {
 
 struct recorder_worker {
 	struct resolver resolver;
+	size_t secured_frames;
 	struct buffer records; /* these two are not yet committed */
 	struct progress progress;
 };
@@ -74,6 +76,9 @@ static struct error *describe_stored(struct recorder *recorder)
 		TRY(intern_string(&stored->strings, *argument, &word));
 		TRY(vec_push(&stored->command_line, word));
 	}
+	stored->compression_level = recorder->options->compression_level;
+	buffer_put_bytes(&stored->tracing_data, buffer_bytes(&recorder->source->info.tracing_data));
+	TRY(buffer_check(&stored->tracing_data));
 	stored->recorder_version = "kymo " KYMO_VERSION;
 	return host_describe(stored);
 }
@@ -92,7 +97,7 @@ struct error *recorder_create(struct recorder_options *options, struct recorder 
 
 	TRY_ALLOC(created);
 	created->options = options;
-	TRY(binary_set_create(&(struct search_paths){ 0 }, &created->binaries));
+	TRY(binary_set_create(&(struct search_paths){ 0 }, NULL, &created->binaries));
 	TRY(live_open(&live, &options->events, &created->source));
 	TRY(describe_stored(created));
 	TRY(writer_create(options->path, &created->stored, &created->writer));
@@ -145,7 +150,9 @@ static struct error *store_sample(const struct recorder *recorder, struct record
 {
 	const uint8_t *bytes = item->record.bytes;
 	const struct event *stored = recorder->stored.events.events.items[item->event->index];
-	struct sample sample = { .event = item->event, .thread = &item->thread };
+	struct sample sample = { .record = &item->record,
+				 .event = item->event,
+				 .thread = &item->thread };
 	struct progress *progress = &worker->progress;
 
 	if (!sample_decode(&item->event->attr, bytes, &sample.fields))
@@ -199,6 +206,20 @@ static bool unwinds_any(const struct recorder *recorder)
 	return false;
 }
 
+static struct error *secure_binaries(struct recorder_worker *worker)
+{
+	const struct frame_table *frames = &worker->resolver.frames;
+
+	for (; worker->secured_frames < frame_table_count(frames); worker->secured_frames++) {
+		struct binary *binary =
+			frame_table_get(frames, (uint32_t)worker->secured_frames)->binary;
+
+		if (binary)
+			TRY(binary_secure(binary));
+	}
+	return NULL;
+}
+
 static struct error *store_batch(void *context, unsigned number, const struct timeline_batch *batch)
 {
 	struct recorder *recorder = context;
@@ -215,7 +236,7 @@ static struct error *store_batch(void *context, unsigned number, const struct ti
 		if (record_type(bytes) == PERF_RECORD_COMM && unwinds_any(recorder))
 			store_mark_mapping(&item->record, &worker->records);
 	}
-	return NULL;
+	return secure_binaries(worker);
 }
 
 static struct error *commit_batch(void *context, unsigned number)
@@ -233,23 +254,27 @@ static struct error *commit_batch(void *context, unsigned number)
 	return NULL;
 }
 
-static struct error *list_sampled_binaries(struct recorder *recorder)
+static struct error *describe_sampled_code(struct recorder *recorder)
 {
-	vec_for_each(worker, &recorder->workers) {
-		const struct frame_table *frames = &worker->resolver.frames;
-
-		for (uint32_t id = 0; id < frame_table_count(frames); id++) {
-			const struct binary *binary = frame_table_get(frames, id)->binary;
-
-			if (binary && binary->identity.build_id.size)
-				TRY(recording_info_add_binary(
-					&recorder->stored,
-					(struct listed_binary){ binary->identity.path,
-								binary->identity.build_id,
-								binary_is_in_kernel(binary) }));
-		}
-	}
+	vec_for_each(worker, &recorder->workers)
+		TRY(sampled_code_describe(&worker->resolver.frames, &recorder->stored));
 	return NULL;
+}
+
+/* The recording is whole without the store, so trouble with that is only worth a word. */
+static void fill_store(struct recorder *recorder)
+{
+	const struct recorder_options *options = recorder->options;
+	struct error *error =
+		options->store ?
+			sampled_code_store(recorder->binaries, &recorder->stored, options->store) :
+			NULL;
+
+	if (error)
+		notice(&options->notices,
+		       "the build-id store was not updated (-N leaves it alone): %s",
+		       error->message);
+	error_destroy(error);
 }
 
 struct error *recorder_run(struct recorder *recorder)
@@ -258,16 +283,18 @@ struct error *recorder_run(struct recorder *recorder)
 	struct ledger *ledger = &recorder->source->ledger;
 	AUTO(timeline_deinit) struct timeline timeline;
 
-	timeline_init(&timeline, recorder->source, recorder->binaries, false);
+	timeline_init(&timeline, recorder->source, recorder->binaries, TIMELINE_VERBATIM);
 
 	struct error *error = parallel_run(&timeline, (unsigned)recorder->workers.count, &handler);
 
 	/* They are late by microseconds, and the file's rounds let its readers put them in place.
 	 */
 	ledger->counts[LOSS_LATE_RECORDS] = 0;
-	error = error_first(error, list_sampled_binaries(recorder));
+	error = error_first(error, describe_sampled_code(recorder));
 	error = error_first(error, ledger_read_binaries(ledger, recorder->binaries));
-	return error_first(error, writer_finish(recorder->writer));
+	TRY(error_first(error, writer_finish(recorder->writer)));
+	fill_store(recorder);
+	return NULL;
 }
 
 struct recorder_summary recorder_summarise(const struct recorder *recorder)

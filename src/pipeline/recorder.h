@@ -14,6 +14,8 @@ struct recorder_options {
 	struct sampling sampling;
 	event_spec_list events; /* the recorder takes them */
 	bool keeps_stacks; /* raw, as perf does */
+	uint32_t compression_level; /* 0 for none */
+	const char *store; /* the build-id store to which the sampled binaries go; or NULL */
 	char *const *command_line; /* to be stored; ends with NULL */
 	struct notice_sink notices;
 	int stop_fd; /* recording ends when it becomes readable; or -1 */

@@ -15,6 +15,8 @@ struct session_worker {
 	size_t prefetched_frames;
 	VEC(uint8_t) verdicts; /* of the filter, for each frame */
 	struct frame_description description;
+	struct trace_printer *printer;
+	const struct sample *printed_sample;
 	char padding[64]; /* keeps the workers out of each other's cache lines */
 };
 
@@ -23,16 +25,21 @@ struct session {
 	struct source *source;
 	struct binary_set *binaries;
 	struct timeline timeline;
+	const struct arch *arch;
+	struct tracing_data tracing_data;
 	time_filter times;
 	const struct sample_consumer *consumer;
 	VEC(struct session_worker) workers;
 };
 
-static bool is_from_other_kernel(const struct recording_info *info)
+static void compare_with_host(const struct recording_info *info, struct search_paths *search)
 {
-	struct utsname host;
+	struct utsname host = { 0 };
 
-	return info->os_release && uname(&host) == 0 && strcmp(host.release, info->os_release) != 0;
+	uname(&host);
+	search->other_kernel = info->os_release && strcmp(host.release, info->os_release) != 0;
+	search->other_machine = search->other_kernel ||
+				(info->hostname && strcmp(host.nodename, info->hostname) != 0);
 }
 
 /* The oldest recordings and some pipes do not name their architecture. */
@@ -60,15 +67,17 @@ struct error *session_open(const struct session_options *options, struct session
 
 	const struct recording_info *info = &opened->source->info;
 
-	search.other_kernel = is_from_other_kernel(info);
-	TRY(binary_set_create(&search, &opened->binaries));
-	timeline_init(&opened->timeline, opened->source, opened->binaries, true);
+	opened->arch = arch_of(info);
+	compare_with_host(info, &search);
+	TRY(tracing_data_decode(buffer_bytes(&info->tracing_data), &opened->tracing_data));
+	TRY(binary_set_create(&search, &info->symbols, &opened->binaries));
+	timeline_init(&opened->timeline, opened->source, opened->binaries, options->mode);
 	if (options->filter.time)
 		TRY(time_filter_parse(options->filter.time, info, &opened->times));
 	TRY(vec_extend_to(&opened->workers,
 			  (size_t)MIN(options->workers ?: workers_available(), WORKERS_MAX)));
 	vec_for_each(worker, &opened->workers)
-		TRY(resolver_init(&worker->resolver, arch_of(info)));
+		TRY(resolver_init(&worker->resolver, opened->arch));
 	*session = TAKE(opened);
 	return NULL;
 }
@@ -82,9 +91,11 @@ void session_destroy(struct session *session)
 		vec_deinit(&worker->totals);
 		vec_deinit(&worker->verdicts);
 		frame_description_deinit(&worker->description);
+		trace_printer_destroy(worker->printer);
 	}
 	vec_deinit(&session->workers);
 	vec_deinit(&session->times);
+	tracing_data_deinit(&session->tracing_data);
 	timeline_deinit(&session->timeline);
 	binary_set_destroy(session->binaries);
 	source_destroy(session->source);
@@ -96,6 +107,11 @@ struct source *session_source(struct session *session)
 	return session->source;
 }
 
+const struct arch *session_arch(const struct session *session)
+{
+	return session->arch;
+}
+
 unsigned session_workers(const struct session *session)
 {
 	return (unsigned)session->workers.count;
@@ -104,6 +120,38 @@ unsigned session_workers(const struct session *session)
 struct frame_table *session_frames(struct session *session, unsigned worker)
 {
 	return &session->workers.items[worker].resolver.frames;
+}
+
+/* A kernel_namer. A tracepoint that goes without a name for lack of memory is no great loss. */
+static const char *name_kernel_function(void *context, uint64_t *address)
+{
+	const struct session_worker *worker = context;
+	struct binary *binary =
+		address_space_find(worker->printed_sample->thread->kernel, *address).mapping.binary;
+	struct symbol_match match = { 0 };
+
+	if (binary)
+		error_destroy(binary_symbol_at_offset(binary, *address, &match));
+	*address = match.name ? match.start : *address;
+	return match.name;
+}
+
+struct error *session_trace_printer(struct session *session, unsigned number,
+				    const struct sample *sample, struct trace_printer **printer)
+{
+	struct session_worker *worker = &session->workers.items[number];
+
+	if (!worker->printer)
+		TRY(trace_printer_create(&session->tracing_data, name_kernel_function, worker,
+					 &worker->printer));
+	worker->printed_sample = sample;
+	*printer = worker->printer;
+	return NULL;
+}
+
+const char *session_cgroup_path(const struct session *session, uint64_t id)
+{
+	return map_get_pointer(&session->timeline.machine.cgroups, id);
 }
 
 static bool accepts_thread(const struct sample_filter *filter, const struct sample *sample)
@@ -145,6 +193,7 @@ static struct error *read_sample(struct session *session, unsigned number,
 	if (!time_filter_accepts(&session->times, sample.fields.time))
 		return NULL;
 	sample.event = item->record.event;
+	sample.record = &item->record;
 	sample.thread = &item->thread;
 	sample.fields.period = item->period ?: sample.fields.period;
 	TRY(vec_extend_to(&worker->totals, (size_t)item->event->index + 1));
@@ -161,8 +210,10 @@ static struct error *read_sample(struct session *session, unsigned number,
 	/* The members of a group share one stack, which is the sampling event's. */
 	worker->truncated_stacks += sample.is_truncated && item->event == sample.event;
 	sample.event = item->event;
-	return session->consumer->take(session->consumer->context, number, &worker->resolver,
-				       &sample);
+	return !session->consumer->take ?
+		       NULL :
+		       session->consumer->take(session->consumer->context, number,
+					       &worker->resolver, &sample);
 }
 
 /* Symbols will be wanted in the end. Loading them now overlaps that with the other workers'
@@ -184,10 +235,15 @@ static struct error *prefetch_symbols(struct session_worker *worker)
 static struct error *read_batch(void *context, unsigned worker, const struct timeline_batch *batch)
 {
 	struct session *session = context;
+	const struct sample_consumer *consumer = session->consumer;
 
 	vec_for_each(item, &batch->items) {
 		if (item->event)
 			TRY(read_sample(session, worker, item));
+		else if (consumer->take_other &&
+			 (!item->record.time ||
+			  time_filter_accepts(&session->times, item->record.time)))
+			TRY(consumer->take_other(consumer->context, worker, item));
 	}
 	return session->options->prefetches_symbols ?
 		       prefetch_symbols(&session->workers.items[worker]) :
@@ -226,6 +282,8 @@ struct error *session_close_ledger(struct session *session, const struct ledger 
 	struct ledger *own = &session->source->ledger;
 
 	*ledger = own;
+	if (session->options->ignores_hardware_traces)
+		own->counts[LOSS_UNDECODED_TRACES] = 0;
 	vec_for_each(worker, &session->workers)
 		own->counts[LOSS_TRUNCATED_STACKS] += worker->truncated_stacks;
 	return ledger_read_binaries(own, session->binaries);

@@ -4,8 +4,10 @@
 
 #include "base/id_list.h"
 #include "pipeline/time_filter.h"
+#include "pipeline/timeline.h"
 #include "profile/resolver.h"
 #include "stream/source.h"
+#include "tracepoint/trace_printer.h"
 
 /* Lists of names are separated by commas. NULL, like an empty list of ids, accepts everything. */
 struct sample_filter {
@@ -24,6 +26,8 @@ struct session_options {
 	struct sample_filter filter;
 	size_t max_depth; /* of stacks; 0 for no limit */
 	unsigned workers;
+	enum timeline_mode mode;
+	bool ignores_hardware_traces; /* and does not count them as skipped */
 	bool prefetches_symbols; /* the frames' names will be wanted, but only once all is read */
 };
 
@@ -46,11 +50,21 @@ void session_destroy(struct session *session);
 DEFINE_OWNED(session);
 
 struct source *session_source(struct session *session);
+/* The recording's; NULL for one that we have no table of. */
+const struct arch *session_arch(const struct session *session);
 unsigned session_workers(const struct session *session);
 /* The table in which that worker's frame numbers are to be looked up. */
 struct frame_table *session_frames(struct session *session, unsigned worker);
 
-/* Workers call it at the same time. Each gets its samples in order of time. */
+/* For that worker's own use, while it has the sample. */
+MUST_USE struct error *session_trace_printer(struct session *session, unsigned worker,
+					     const struct sample *sample,
+					     struct trace_printer **printer);
+/* Once the session has been read. NULL if the recording does not say. */
+const char *session_cgroup_path(const struct session *session, uint64_t id);
+
+/* Workers call it at the same time, each with its samples in order of time. Any member may be NULL.
+ */
 struct sample_consumer {
 	struct error *(*take)(void *context, unsigned worker, struct resolver *resolver,
 			      const struct sample *sample);
@@ -58,6 +72,9 @@ struct sample_consumer {
 	 * NULL. */
 	struct error *(*commit)(void *context, unsigned worker);
 	void *context;
+	/* Gets the records that `take` does not, among the samples. Or NULL. */
+	struct error *(*take_other)(void *context, unsigned worker,
+				    const struct timeline_item *item);
 };
 
 /* A session can be read once. */

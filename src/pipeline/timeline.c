@@ -1,14 +1,16 @@
 #include "pipeline/timeline.h"
 
+#include "abi/sideband.h"
+
 /* Enough to make taking a batch cheap, and little enough to share the work evenly. */
 #define BATCH_BYTES (256 * KIB)
 
 void timeline_init(struct timeline *timeline, struct source *source, struct binary_set *binaries,
-		   bool splits_groups)
+		   enum timeline_mode mode)
 {
 	*timeline = (struct timeline){
 		.source = source,
-		.splits_groups = splits_groups,
+		.mode = mode,
 		.order.memory_limit = ORDER_DEFAULT_LIMIT,
 		.machine = { .binaries = binaries, .info = &source->info },
 	};
@@ -21,6 +23,8 @@ void timeline_deinit(struct timeline *timeline)
 	machine_deinit(&timeline->machine);
 	group_deltas_deinit(&timeline->deltas);
 	vec_deinit(&timeline->members);
+	deferred_chains_deinit(&timeline->deferred);
+	record_list_deinit(&timeline->completed);
 }
 
 static void clear_batch(struct timeline_batch *batch)
@@ -38,8 +42,8 @@ void timeline_batch_deinit(struct timeline_batch *batch)
 	vec_deinit(&batch->records);
 }
 
-static struct error *add_sample(struct timeline *timeline, const struct record *record,
-				struct member_delta member, struct timeline_batch *batch)
+static struct error *add_item(struct timeline *timeline, const struct record *record,
+			      struct member_delta member, struct timeline_batch *batch)
 {
 	struct timeline_item item = { .record = *record,
 				      .event = member.event,
@@ -59,28 +63,69 @@ static bool reads_counters(const struct event *event)
 	return event_has(event, PERF_SAMPLE_READ) && (event->attr.read_format & PERF_FORMAT_ID);
 }
 
-static struct error *add_record(struct timeline *timeline, const struct record *record,
+static struct error *add_sample(struct timeline *timeline, const struct record *record,
 				struct timeline_batch *batch)
 {
 	struct source *source = timeline->source;
-	uint32_t type = record_type(record->bytes);
 
-	if (type != PERF_RECORD_SAMPLE || !record->event) {
-		TRY(ledger_read_record(&source->ledger, record));
-		TRY(machine_apply(&timeline->machine, record));
-		if (type == PERF_RECORD_FORK)
-			TRY(group_deltas_fork(&timeline->deltas, record));
-		return vec_push(&batch->items, (struct timeline_item){ .record = *record });
-	}
-	if (!timeline->splits_groups || !reads_counters(record->event))
-		return add_sample(timeline, record, (struct member_delta){ record->event, 0 },
-				  batch);
-
+	if (timeline->mode == TIMELINE_VERBATIM || !reads_counters(record->event))
+		return add_item(timeline, record, (struct member_delta){ record->event, 0 }, batch);
 	TRY(group_deltas_read(&timeline->deltas, &source->info.events, record, &source->ledger,
 			      &timeline->members));
 	vec_for_each(member, &timeline->members)
-		TRY(add_sample(timeline, record, *member, batch));
+		TRY(add_item(timeline, record, *member, batch));
 	return NULL;
+}
+
+static struct error *add_completed(struct timeline *timeline, struct timeline_batch *batch)
+{
+	size_t first = batch->records.count;
+
+	TRY(vec_append(&batch->records, timeline->completed.items, timeline->completed.count));
+	timeline->completed.count = 0;
+	for (size_t i = first; i < batch->records.count; i++)
+		TRY(add_sample(timeline, &batch->records.items[i], batch));
+	return NULL;
+}
+
+static struct error *add_all_deferred(struct timeline *timeline, struct timeline_batch *batch)
+{
+	TRY(deferred_chains_flush(&timeline->deferred, &timeline->completed));
+	return add_completed(timeline, batch);
+}
+
+static struct error *add_sideband(struct timeline *timeline, const struct record *record,
+				  struct timeline_batch *batch)
+{
+	struct record_stamp stamp;
+
+	TRY(deferred_chains_apply(&timeline->deferred, record, &timeline->completed));
+	TRY(add_completed(timeline, batch));
+	TRY(ledger_read_record(&timeline->source->ledger, record));
+	TRY(machine_apply(&timeline->machine, record));
+	if (record_type(record->bytes) == PERF_RECORD_FORK)
+		TRY(group_deltas_fork(&timeline->deltas, record));
+	TRY(vec_push(&batch->items, (struct timeline_item){ .record = *record }));
+	if (timeline->mode != TIMELINE_EVERYTHING || !record->event ||
+	    !stamp_decode(&record->event->attr, record->bytes, &stamp))
+		return NULL;
+	return machine_view(&timeline->machine, stamp.pid, stamp.tid,
+			    &vec_last(&batch->items)->thread);
+}
+
+static struct error *add_record(struct timeline *timeline, const struct record *record,
+				struct timeline_batch *batch)
+{
+	bool is_held = false;
+
+	if (record_type(record->bytes) != PERF_RECORD_SAMPLE || !record->event)
+		return add_sideband(timeline, record, batch);
+	if (timeline->mode != TIMELINE_VERBATIM && event_defers_chains(record->event))
+		TRY(deferred_chains_hold(&timeline->deferred, record, &is_held));
+	if (!is_held)
+		return add_sample(timeline, record, batch);
+	return timeline->deferred.count > DEFERRED_SAMPLES_MAX ? add_all_deferred(timeline, batch) :
+								 NULL;
 }
 
 struct error *timeline_next(struct timeline *timeline, struct timeline_batch *batch)
@@ -99,8 +144,10 @@ struct error *timeline_next(struct timeline *timeline, struct timeline_batch *ba
 			TRY(add_record(timeline, record, batch));
 			continue;
 		}
+		if (timeline->arrivals.is_last)
+			return add_all_deferred(timeline, batch);
 		/* A live source would wait for more, and hold up what we have. */
-		if (batch->items.count || timeline->arrivals.is_last)
+		if (batch->items.count)
 			break;
 		TRY(source->read(source, &timeline->arrivals));
 		TRY(order_add(&timeline->order, &timeline->arrivals));

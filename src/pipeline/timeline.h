@@ -7,13 +7,14 @@
 #pragma once
 
 #include "profile/machine.h"
+#include "stream/deferred_chains.h"
 #include "stream/group_deltas.h"
 #include "stream/order.h"
 
 struct timeline_item {
 	struct record record;
-	/* The rest is for samples only. */
-	struct thread_view thread;
+	struct thread_view
+		thread; /* zero for other records than samples, unless they are to be shown */
 	const struct event *event; /* NULL for any other record. In a group, the member's */
 	uint64_t period; /* of a group's member; otherwise 0 */
 };
@@ -24,19 +25,27 @@ struct timeline_batch {
 	record_list records; /* holds their references */
 };
 
+enum timeline_mode {
+	TIMELINE_SAMPLES, /* groups are split into their members, and deferred chains put in place
+			   */
+	TIMELINE_EVERYTHING, /* the same, and every record gets its thread */
+	TIMELINE_VERBATIM, /* an item for each record, as it is */
+};
+
 struct timeline {
 	struct source *source;
-	bool splits_groups;
+	enum timeline_mode mode;
 	struct source_batch arrivals;
 	struct order_queue order;
 	struct machine machine;
 	struct group_deltas deltas;
 	member_deltas members;
+	struct deferred_chains deferred;
+	record_list completed;
 };
 
-/* With `splits_groups`, a sample that reads a group becomes an item for each member. */
 void timeline_init(struct timeline *timeline, struct source *source, struct binary_set *binaries,
-		   bool splits_groups);
+		   enum timeline_mode mode);
 void timeline_deinit(struct timeline *timeline);
 
 /* Releases what the batch held and fills it again. It is empty only at the end. */

@@ -20,46 +20,54 @@ void frame_description_deinit(struct frame_description *description)
 	vec_deinit(&description->locations);
 }
 
-/* Moves `*address` back into the call, unless it is a trampoline's start that the kernel planted.
+/*
+ * A signal handler "returns" to the start of a trampoline that nothing called. The byte before it
+ * has no symbol, though libc extends the trampoline's CFI over it for the sake of unwinders.
  */
-static struct error *find_caller(struct binary *binary, uint64_t *address,
+static struct error *find_symbol(struct binary *binary, uint64_t offset,
 				 struct symbol_match *symbol)
 {
-	struct symbol_match exact;
+	struct symbol_match next;
 
-	TRY(binary_symbol_at(binary, --*address, symbol));
-	if (symbol->name && (!symbol->is_nameless || *address + 1 - symbol->start == symbol->size))
+	TRY(binary_symbol_at_offset(binary, offset, symbol));
+	if (!symbol->is_nameless || symbol->start != offset)
 		return NULL;
-	TRY(binary_symbol_at(binary, *address + 1, &exact));
-	if (exact.name && exact.start == *address + 1) {
-		*symbol = exact;
-		++*address;
-	}
+	TRY(binary_symbol_at_offset(binary, offset + 1, &next));
+	if (next.name && next.start == offset + 1)
+		*symbol = next;
 	return NULL;
+}
+
+struct error *frame_carry(const struct frame *frame, struct carried_symbols *carried)
+{
+	uint64_t offset = frame->offset - frame->is_return_address;
+
+	if (!frame->binary)
+		return NULL;
+	TRY(carried_symbols_add(carried, frame->binary, offset));
+	return carried_symbols_add(carried, frame->binary, offset + 1); /* see find_symbol() */
 }
 
 struct error *frame_describe(const struct frame *frame, unsigned detail,
 			     struct frame_description *description)
 {
 	source_stack *locations = &description->locations;
+	uint64_t offset = frame->offset - frame->is_return_address;
 	uint64_t address = 0;
 
 	*description = (struct frame_description){ .locations = *locations };
 	locations->count = 0;
 	if (frame->level == LEVEL_TRUNCATED)
 		description->symbol.name = TRUNCATED_NAME;
-	if (frame->binary)
-		TRY(binary_address_of(frame->binary, frame->offset, &address));
-	if (address) {
-		uint64_t inside = address;
-
-		TRY(frame->is_return_address ?
-			    find_caller(frame->binary, &inside, &description->symbol) :
-			    binary_symbol_at(frame->binary, address, &description->symbol));
-		description->symbol_offset = address - description->symbol.start;
-		if (detail)
-			TRY(binary_source_at(frame->binary, inside, locations));
+	if (frame->binary) {
+		TRY(find_symbol(frame->binary, offset, &description->symbol));
+		description->symbol_offset =
+			frame->offset - MIN(description->symbol.start, frame->offset);
+		if (detail && binary_may_have_source(frame->binary))
+			TRY(binary_address_of(frame->binary, offset, &address));
 	}
+	if (address)
+		TRY(binary_source_at(frame->binary, address, locations));
 	if (!locations->count)
 		return vec_push(locations, (struct source_location){ 0 });
 	if (!(detail & DETAIL_INLINES)) {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/intern.h"
-#include "symbols/binary.h"
+#include "symbols/carried.h"
 
 enum frame_level {
 	LEVEL_USER,
@@ -65,6 +65,8 @@ enum frame_detail {
 MUST_USE struct error *frame_describe(const struct frame *frame, unsigned detail,
 				      struct frame_description *description);
 void frame_description_deinit(struct frame_description *description);
+/* Adds what frame_describe() needs to name the frame without its binary. */
+MUST_USE struct error *frame_carry(const struct frame *frame, struct carried_symbols *carried);
 
 /* The binary's full path and its short name, or what stands for them. */
 const char *frame_binary_path(const struct frame *frame);

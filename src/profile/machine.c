@@ -18,6 +18,7 @@ void machine_deinit(struct machine *machine)
 	address_space_release(machine->kernel);
 	vec_deinit(&machine->all_threads);
 	map_deinit(&machine->threads);
+	map_deinit(&machine->cgroups);
 	interner_deinit(&machine->names);
 	arena_deinit(&machine->storage);
 }
@@ -120,6 +121,16 @@ static struct error *apply_mmap(struct machine *machine, const struct mmap_recor
 	return map_into(machine, &machine->kernel, *mmap, mmap->start, end);
 }
 
+static struct error *apply_cgroup(struct machine *machine, const struct record *record)
+{
+	struct cursor body = record_body(record->bytes);
+	uint64_t id = cursor_u64(&body);
+	const char *path;
+
+	TRY(intern_string(&machine->names, cursor_string(&body), &path));
+	return body.failed ? record_damaged(record) : map_put_pointer(&machine->cgroups, id, path);
+}
+
 static bool is_of_guest(const struct record *record)
 {
 	unsigned mode = misc_cpu_mode(record_misc(record->bytes));
@@ -145,6 +156,8 @@ struct error *machine_apply(struct machine *machine, const struct record *record
 	case PERF_RECORD_FORK:
 		return task_decode(record->bytes, &task) ? apply_fork(machine, &task) :
 							   record_damaged(record);
+	case PERF_RECORD_CGROUP:
+		return apply_cgroup(machine, record);
 	default:
 		return NULL;
 	}

@@ -14,6 +14,7 @@ struct machine {
 	struct map threads; /* by tid. They stay after their exit, which samples can follow */
 	VEC(struct thread *) all_threads;
 	struct address_space *kernel;
+	struct map cgroups; /* id -> path */
 	uint32_t last_version;
 	struct interner names;
 	struct arena storage;

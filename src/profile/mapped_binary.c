@@ -56,6 +56,7 @@ struct error *mmap_resolve(struct binary_set *binaries, const struct mmap_record
 		mapping->bias = -mmap->start;
 	} else {
 		identity.kind = mmap->path[0] == '/' ? BINARY_ELF : BINARY_NAMELESS;
+		identity.inode = mmap->build_id.size ? 0 : mmap->inode;
 		mapping->bias = mmap->offset - mmap->start;
 	}
 	return binary_set_get(binaries, &identity, &mapping->binary);

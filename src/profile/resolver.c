@@ -211,6 +211,13 @@ static struct error *complete_chain(struct resolver *resolver, struct sample *sa
 	    (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
 		return chain_from_branches(resolver, sample);
 
+	if (chain.count >= 2 &&
+	    chain.entries[chain.count - 2] == CONTEXT_USER_DEFERRED) { /* it never came */
+		sample->is_truncated = true;
+		sample->fields.chain.count -= 2;
+		return extend_chain(resolver, chain.count - 2, &(u64_vec){ 0 }, sample);
+	}
+
 	/* User frames that the kernel was told to leave out were put there by an unwinder. */
 	*is_exact = attr->exclude_callchain_user;
 	sample->is_truncated = chain_is_marked_truncated(chain);

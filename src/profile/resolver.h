@@ -11,6 +11,7 @@
 #include "unwind/unwinder.h"
 
 struct sample {
+	const struct record *record;
 	const struct event *event;
 	struct sample_fields fields;
 	const struct thread_view *thread;

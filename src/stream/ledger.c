@@ -28,10 +28,11 @@ static const struct loss_description descriptions[LOSS_KINDS] = {
 	[LOSS_UNFINISHED_RECORDING] = { "unfinished_recordings", "recording is unfinished",
 					"recordings are unfinished",
 					"its recorder was killed or is still running; all that it "
-					"wrote has been read" },
+					"wrote has been read, and 'kymo repair' completes it for "
+					"other tools" },
 	[LOSS_CUT_RECORDING] = { "cut_recordings", "recording is cut off", "recordings are cut off",
-				 "all before the cut has been read; if this is a copy, copy it "
-				 "again" },
+				 "all before the cut has been read; copy it again, or have 'kymo "
+				 "repair' complete what is there" },
 	[LOSS_UNKNOWN_RECORDS] = { "unknown_records", "unknown record skipped",
 				   "unknown records skipped",
 				   "they come from a newer or another recorder" },
@@ -44,11 +45,16 @@ static const struct loss_description descriptions[LOSS_KINDS] = {
 	[LOSS_UNOWNED_SAMPLES] = { "unowned_samples", "sample of an unknown event skipped",
 				   "samples of unknown events skipped",
 				   "the recording does not describe their events" },
+	[LOSS_UNDECODED_TRACES] = { "undecoded_traces", "piece of hardware trace skipped",
+				    "pieces of hardware trace skipped",
+				    "kymo reads only the ordinary samples; --no-itrace says that "
+				    "this is what you want" },
 	[LOSS_MISSING_BINARIES] = { "missing_binaries", "binary missing", "binaries missing",
-				    "their code has no names; put the files back, or report where "
-				    "the recording was made" },
+				    "such code has no source lines, and no names unless the "
+				    "recording carries them; --symfs says where else to look" },
 	[LOSS_CHANGED_BINARIES] = { "changed_binaries", "binary changed", "binaries changed",
-				    "the files there now are other builds, and were not used" },
+				    "the files there now are other builds and were not used, so "
+				    "such code has only the names that the recording carries" },
 	[LOSS_MISSING_JIT_MAPS] = { "missing_jit_maps", "JIT map missing", "JIT maps missing",
 				    "generated code has no names; have the runtime write a map, as "
 				    "'node --perf-basic-prof' does" },
@@ -125,6 +131,8 @@ struct error *ledger_read_record(struct ledger *ledger, const struct record *rec
 		ledger->counts[LOSS_THROTTLED]++;
 	else if (type == PERF_RECORD_SAMPLE && !record->event)
 		ledger->counts[LOSS_UNOWNED_SAMPLES]++;
+	else if (type == RECORD_AUXTRACE)
+		ledger->counts[LOSS_UNDECODED_TRACES]++;
 	else if (!record_type_name(type))
 		ledger->counts[LOSS_UNKNOWN_RECORDS]++;
 	return NULL;
@@ -139,6 +147,9 @@ struct error *ledger_read_binaries(struct ledger *ledger, struct binary_set *bin
 		enum binary_problem problem = binary_problem(binary);
 		enum loss loss = LOSS_MISSING_BINARIES;
 
+		/* What is no file has nothing to give but names. */
+		if (binary_is_carried(binary) && identity->kind != BINARY_ELF)
+			continue;
 		if (problem == BINARY_HIDDEN)
 			ledger->counts[LOSS_HIDDEN_KERNEL] = 1;
 		if (problem == BINARY_FINE || problem == BINARY_HIDDEN)

@@ -6,25 +6,33 @@ void recording_info_deinit(struct recording_info *info)
 {
 	event_table_deinit(&info->events);
 	vec_deinit(&info->command_line);
+	buffer_deinit(&info->tracing_data);
+	carried_symbols_deinit(&info->symbols);
 	vec_deinit(&info->binaries);
 	map_deinit(&info->binary_by_path);
+	interner_deinit(&info->builds);
 	interner_deinit(&info->strings);
 }
 
 struct error *recording_info_add_binary(struct recording_info *info, struct listed_binary binary)
 {
-	uint32_t path;
+	size_t known = interner_count(&info->builds);
+	struct {
+		uint32_t path;
+		uint8_t id[BUILD_ID_MAX];
+	} build;
+	uint32_t number;
 
-	TRY(intern(&info->strings, binary.path, strlen(binary.path), &path));
-	binary.path = interner_data(&info->strings, path);
-
-	uint64_t known = map_get(&info->binary_by_path, path);
-
-	if (known && known != SEVERAL_BUILDS &&
-	    build_id_equals(&info->binaries.items[known - 1].build_id, &binary.build_id))
+	TRY(intern(&info->strings, binary.path, strlen(binary.path), &build.path));
+	memcpy(build.id, binary.build_id.bytes, BUILD_ID_MAX);
+	TRY(intern(&info->builds, &build, sizeof(build), &number));
+	if (number < known)
 		return NULL;
+	binary.path = interner_data(&info->strings, build.path);
 	TRY(vec_push(&info->binaries, binary));
-	return map_put(&info->binary_by_path, path, known ? SEVERAL_BUILDS : info->binaries.count);
+	return map_put(&info->binary_by_path, build.path,
+		       map_get(&info->binary_by_path, build.path) ? SEVERAL_BUILDS :
+								    info->binaries.count);
 }
 
 struct build_id recording_info_build_id(const struct recording_info *info, const char *path)

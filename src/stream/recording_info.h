@@ -4,6 +4,7 @@
 #include "abi/build_id.h"
 #include "abi/event_table.h"
 #include "base/intern.h"
+#include "symbols/carried.h"
 
 struct listed_binary {
 	const char *path;
@@ -26,8 +27,12 @@ struct recording_info {
 	VEC(const char *) command_line;
 	uint64_t first_sample_time;
 	uint64_t last_sample_time;
+	uint32_t compression_level; /* of zstd */
+	struct buffer tracing_data; /* see tracepoint/tracing_data.h */
+	struct carried_symbols symbols;
 
 	VEC(struct listed_binary) binaries;
+	struct interner builds; /* each path and id that is listed */
 	struct map binary_by_path; /* number of a path in `strings` -> 1 + index in `binaries` */
 	struct interner strings; /* holds all of the above */
 };

@@ -7,11 +7,11 @@
 
 struct binary_state {
 	struct binary binary;
-	const struct search_paths *search;
 	struct binary *kernel;
 
 	pthread_mutex_t lock; /* over all that follows */
 	bool is_loaded;
+	struct carried_binary *carried;
 	struct binary_contents contents;
 	struct interner strings;
 };
@@ -42,6 +42,15 @@ static void short_name(const struct binary_identity *identity, struct buffer *ou
 		buffer_puts(out, path_base_name(identity->path));
 }
 
+void binary_identity_key(const struct binary_identity *identity, struct buffer *key)
+{
+	buffer_put_u32(key, identity->kind);
+	buffer_put_u64(key, identity->load_address);
+	buffer_put_u64(key, identity->inode);
+	buffer_put(key, identity->build_id.bytes, BUILD_ID_MAX);
+	buffer_puts(key, identity->path);
+}
+
 struct error *binary_create(const struct binary_identity *identity,
 			    const struct search_paths *search, struct binary *kernel,
 			    struct binary **binary)
@@ -52,8 +61,8 @@ struct error *binary_create(const struct binary_identity *identity,
 	TRY_ALLOC(state);
 	*state = (struct binary_state){
 		.binary.identity = *identity,
-		.search = search,
 		.kernel = kernel,
+		.contents = { .identity = &state->binary.identity, .search = search },
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 
@@ -82,19 +91,49 @@ void binary_destroy(struct binary *binary)
 	free(state);
 }
 
+void binary_carry(struct binary *binary, struct carried_binary *carried)
+{
+	state_of(binary)->carried = carried;
+	state_of(binary)->contents.expected = carried->stamp;
+}
+
+bool binary_is_carried(const struct binary *binary)
+{
+	return state_of((struct binary *)binary)->carried;
+}
+
+/* Call it locked. A module's lock is taken before the kernel's. */
 static struct error *load(struct binary_state *state)
 {
 	if (state->is_loaded)
 		return NULL;
 	state->is_loaded = true;
-	return binary_contents_load(&state->binary.identity, state->search, &state->contents);
+	if (!state->kernel)
+		return binary_contents_load(&state->contents, NULL);
+
+	struct binary_state *kernel = state_of(state->kernel);
+	LOCK_SCOPE(&kernel->lock);
+
+	TRY(load(kernel));
+	return binary_contents_load(&state->contents, &kernel->contents);
 }
 
-static struct error *load_symbols(struct binary_state *state, struct symbol_table **table)
+/* The binary whose table holds this one's symbols. */
+static struct binary_state *symbol_owner(struct binary *binary)
 {
-	TRY(load(state));
-	*table = &state->contents.listed;
-	return state->contents.code ? elf_code_symbols(state->contents.code, table) : NULL;
+	return state_of(state_of(binary)->kernel ?: binary);
+}
+
+/* Call it with the owner locked. `*code` is the file that the table comes from, or NULL. */
+static struct error *load_symbols(struct binary *binary, struct symbol_table **table,
+				  struct elf_code **code)
+{
+	struct binary_state *owner = symbol_owner(binary);
+
+	TRY(load(owner));
+	*table = &owner->contents.listed;
+	*code = &owner->binary == binary ? owner->contents.code : NULL;
+	return *code ? elf_code_symbols(*code, table) : NULL;
 }
 
 static struct error *open_through_process(struct binary_state *state, uint32_t pid, uint64_t start,
@@ -112,8 +151,7 @@ static struct error *open_through_process(struct binary_state *state, uint32_t p
 		path_format(&paths[count++], "%s", identity->path);
 	}
 	for (size_t i = 0; i < count; i++)
-		TRY(binary_contents_try_file(identity, state->search, paths[i].text,
-					     &state->contents));
+		TRY(binary_contents_try_file(&state->contents, paths[i].text));
 	return NULL;
 }
 
@@ -131,24 +169,41 @@ struct error *binary_hold(struct binary *binary, uint32_t pid, uint64_t start, u
 	return error;
 }
 
-/* The binary whose table holds this one's symbols. */
-static struct binary_state *symbol_owner(struct binary *binary)
-{
-	return state_of(state_of(binary)->kernel ?: binary);
-}
-
 struct error *binary_prefetch(struct binary *binary)
 {
 	struct binary_state *state = symbol_owner(binary);
 	struct symbol_table *table;
+	struct elf_code *code;
 
-	if (pthread_mutex_trylock(&state->lock) != 0)
+	if (binary_is_carried(binary) || pthread_mutex_trylock(&state->lock) != 0)
 		return NULL;
 
-	struct error *error = load_symbols(state, &table);
+	struct error *error = load_symbols(binary, &table, &code);
 
 	pthread_mutex_unlock(&state->lock);
 	return error;
+}
+
+struct error *binary_secure(struct binary *binary)
+{
+	const struct address_range *function;
+	struct symbol_table *table;
+	struct elf_code *code;
+
+	if (binary->identity.kind != BINARY_ELF)
+		return NULL;
+
+	LOCK_SCOPE(&state_of(binary)->lock);
+
+	TRY(load_symbols(binary, &table, &code));
+	return code ? elf_code_function_at(code, 0, &function) : NULL;
+}
+
+const struct elf_file *binary_file(struct binary *binary)
+{
+	const struct elf_code *code = state_of(binary)->contents.code;
+
+	return code ? elf_code_file(code) : NULL;
 }
 
 enum binary_problem binary_problem(struct binary *binary)
@@ -169,7 +224,7 @@ struct error *binary_address_of(struct binary *binary, uint64_t offset, uint64_t
 
 	*address = 0;
 	TRY(load(state));
-	if (contents->code)
+	if (contents->code && binary_has_file(binary))
 		elf_file_address_of(elf_code_file(contents->code), offset, address);
 	else if (!contents->problem)
 		*address = offset + contents->relocation;
@@ -179,7 +234,8 @@ struct error *binary_address_of(struct binary *binary, uint64_t offset, uint64_t
 static struct error *describe_symbol(struct symbol_table *table, struct symbol *symbol,
 				     struct symbol_match *match)
 {
-	*match = (struct symbol_match){ NULL, symbol->start, symbol->size, symbol->kind, false };
+	*match = (struct symbol_match){ NULL,	      symbol->start,	   symbol->size,
+					symbol->kind, symbol->is_nameless, symbol->generation };
 	return symbol_table_readable_name(table, symbol, &match->name);
 }
 
@@ -189,8 +245,9 @@ static struct error *describe_nameless(struct binary_state *state,
 {
 	AUTO(buffer_deinit) struct buffer name = { 0 };
 
-	*match = (struct symbol_match){ NULL, function->start, function->end - function->start,
-					SYMBOL_FUNCTION, true };
+	*match = (struct symbol_match){
+		NULL, function->start, function->end - function->start, SYMBOL_FUNCTION, true, 0
+	};
 	buffer_printf(&name, "%s@0x%" PRIx64, state->binary.name, function->start);
 	return keep_text(state, &name, &match->name);
 }
@@ -200,19 +257,58 @@ struct error *binary_symbol_at(struct binary *binary, uint64_t address, struct s
 	struct binary_state *state = symbol_owner(binary);
 	const struct address_range *function = NULL;
 	struct symbol_table *table;
+	struct elf_code *code;
 	LOCK_SCOPE(&state->lock);
 
 	*match = (struct symbol_match){ 0 };
-	TRY(load_symbols(state, &table));
+	TRY(load_symbols(binary, &table, &code));
 
 	struct symbol *symbol = symbol_table_at(table, address);
 
 	/* A symbol without a size must not swallow the stripped functions that follow it. */
-	if (state->contents.code && (!symbol || symbol->size_is_limit))
-		TRY(elf_code_function_at(state->contents.code, address, &function));
+	if (code && (!symbol || symbol->size_is_limit))
+		TRY(elf_code_function_at(code, address, &function));
 	if (function && (!symbol || symbol->start < function->start))
 		return describe_nameless(state, function, match);
 	return symbol ? describe_symbol(table, symbol, match) : NULL;
+}
+
+static struct error *carried_symbol_at(struct binary_state *state, uint64_t offset,
+				       struct symbol_match *match)
+{
+	LOCK_SCOPE(&state->lock);
+	struct symbol *symbol = symbol_table_at(&state->carried->symbols, offset);
+
+	return symbol ? describe_symbol(&state->carried->symbols, symbol, match) : NULL;
+}
+
+/*
+ * A carried name was taken from the very code that ran, so it comes first. But where the recorder
+ * had no name for a function, debug symbols that were installed since may have one.
+ */
+struct error *binary_symbol_at_offset(struct binary *binary, uint64_t offset,
+				      struct symbol_match *match)
+{
+	struct binary_state *state = state_of(binary);
+	struct symbol_match found = { 0 };
+	uint64_t address;
+
+	*match = found;
+	if (state->carried) {
+		TRY(carried_symbol_at(state, offset, match));
+		/* A process id means nothing on another machine, and so neither does its map. */
+		if ((match->name && !match->is_nameless) ||
+		    (binary->identity.kind == BINARY_JIT && state->contents.search->other_machine))
+			return NULL;
+	}
+	TRY(binary_address_of(binary, offset, &address));
+	if (address)
+		TRY(binary_symbol_at(binary, address, &found));
+	if (found.name) {
+		*match = found;
+		match->start += offset - address;
+	}
+	return NULL;
 }
 
 struct error *binary_find_symbol(struct binary *binary, const char *name, symbol_matches *matches)
@@ -220,9 +316,10 @@ struct error *binary_find_symbol(struct binary *binary, const char *name, symbol
 	struct binary_state *state = symbol_owner(binary);
 	AUTO_FREE symbol_list found = { 0 };
 	struct symbol_table *table;
+	struct elf_code *code;
 	LOCK_SCOPE(&state->lock);
 
-	TRY(load_symbols(state, &table));
+	TRY(load_symbols(binary, &table, &code));
 	TRY(symbol_table_find(table, name, &found));
 	vec_for_each(symbol, &found) {
 		struct symbol_match match;
@@ -231,6 +328,13 @@ struct error *binary_find_symbol(struct binary *binary, const char *name, symbol
 		TRY(vec_push(matches, match));
 	}
 	return NULL;
+}
+
+bool binary_may_have_source(const struct binary *binary)
+{
+	return binary->identity.kind == BINARY_ELF ||
+	       (binary->identity.kind == BINARY_KERNEL &&
+		state_of((struct binary *)binary)->contents.search->vmlinux);
 }
 
 struct error *binary_source_at(struct binary *binary, uint64_t address, source_stack *stack)
@@ -258,10 +362,10 @@ struct error *binary_visit_frame(struct binary *binary, uint64_t address, frame_
 
 bool binary_read(struct binary *binary, uint64_t offset, void *data, size_t size)
 {
-	return elf_file_read(elf_code_file(state_of(binary)->contents.code), offset, data, size);
+	return elf_file_read(binary_file(binary), offset, data, size);
 }
 
 uint64_t binary_entry_point(struct binary *binary)
 {
-	return elf_code_file(state_of(binary)->contents.code)->header.e_entry;
+	return binary_file(binary)->header.e_entry;
 }

@@ -19,6 +19,7 @@
 
 #include <elfutils/libdw.h>
 
+/* Recordings store these numbers. */
 enum binary_kind {
 	BINARY_ELF,
 	BINARY_VDSO,
@@ -40,10 +41,18 @@ struct binary_identity {
 	enum binary_kind kind;
 	const char *path;
 	struct build_id build_id; /* if given, no other file is accepted */
+	uint64_t inode; /* tells builds apart that have no id; or 0 */
 	/* Kernel and modules move at each boot. For them: where it was, or 0 for where it is now.
 	 */
 	uint64_t load_address;
 	const char *load_symbol; /* of the kernel: the one at `load_address`; NULL means _text */
+};
+
+/* What a recording says of a binary: the symbols of the code that it sampled, by offset. */
+struct carried_binary {
+	struct binary_identity identity;
+	struct file_stamp stamp;
+	struct symbol_table symbols;
 };
 
 struct binary {
@@ -58,9 +67,13 @@ struct symbol_match {
 	uint64_t size;
 	enum symbol_kind kind;
 	bool is_nameless; /* there is no symbol, and the name was made up */
+	uint32_t generation; /* see struct symbol */
 };
 
 typedef VEC(struct symbol_match) symbol_matches;
+
+/* Appends bytes that are equal for equal identities. */
+void binary_identity_key(const struct binary_identity *identity, struct buffer *key);
 
 /* A module takes its symbols from `kernel`, which like `search` must outlive it. */
 MUST_USE struct error *binary_create(const struct binary_identity *identity,
@@ -77,6 +90,13 @@ MUST_USE struct error *binary_hold(struct binary *binary, uint32_t pid, uint64_t
 				   uint64_t end);
 /* Loads the symbols now, unless another thread is using the binary. */
 MUST_USE struct error *binary_prefetch(struct binary *binary);
+/* Reads all that names need from a file now, in case it is overwritten before they are wanted. */
+MUST_USE struct error *binary_secure(struct binary *binary);
+/* Gives it the symbols that a recording carries for it, which must outlive it. Call it first. */
+void binary_carry(struct binary *binary, struct carried_binary *carried);
+bool binary_is_carried(const struct binary *binary);
+/* The file behind it, or NULL if none has been opened. Use it while no other thread is at work. */
+const struct elf_file *binary_file(struct binary *binary);
 enum binary_problem binary_problem(struct binary *binary);
 
 /* Gives `*address` 0 if the offset is in no loaded part of the binary. */
@@ -84,10 +104,14 @@ MUST_USE struct error *binary_address_of(struct binary *binary, uint64_t offset,
 /* A function that has no symbol is found by its CFI, and called "NAME@0xSTART". */
 MUST_USE struct error *binary_symbol_at(struct binary *binary, uint64_t address,
 					struct symbol_match *match);
+/* The same by offset, which is also what `match->start` is then. It uses carried symbols too. */
+MUST_USE struct error *binary_symbol_at_offset(struct binary *binary, uint64_t offset,
+					       struct symbol_match *match);
 /* Appends every function and variable of that name; see symbol_table_find(). */
 MUST_USE struct error *binary_find_symbol(struct binary *binary, const char *name,
 					  symbol_matches *matches);
-/* See source_lines_at(). */
+bool binary_may_have_source(const struct binary *binary);
+/* See source_lines_at().  */
 MUST_USE struct error *binary_source_at(struct binary *binary, uint64_t address,
 					source_stack *stack);
 

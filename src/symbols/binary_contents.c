@@ -1,7 +1,8 @@
 #include "symbols/binary_contents.h"
 
-#include "base/file.h"
+#include "symbols/debuginfod.h"
 #include "symbols/running_kernel.h"
+#include "symbols/store.h"
 #include "symbols/text_symbols.h"
 
 void binary_contents_deinit(struct binary_contents *contents)
@@ -10,69 +11,97 @@ void binary_contents_deinit(struct binary_contents *contents)
 	symbol_table_deinit(&contents->listed);
 }
 
-static bool is_other_build(const struct binary_identity *identity, struct build_id found)
+/* Without a build id there is less to go on: what the recorder noted, or else the inode. */
+static bool is_right_file(const struct binary_contents *contents, const struct elf_file *file)
 {
-	return identity->build_id.size && !build_id_equals(&identity->build_id, &found);
+	const struct binary_identity *identity = contents->identity;
+	struct file_stamp found = elf_file_stamp(file);
+
+	if (identity->build_id.size)
+		return build_id_equals(&identity->build_id, &file->build_id);
+	if (contents->expected.size)
+		return found.size == contents->expected.size &&
+		       found.modified == contents->expected.modified;
+	return !identity->inode || identity->inode == file->status.st_ino ||
+	       contents->search->other_machine || contents->search->root;
 }
 
 /* For what belongs to the running kernel. Without a build id, only the release can tell. */
-static bool is_of_other_kernel(const struct binary_identity *identity,
-			       const struct search_paths *search, struct build_id running)
+static bool is_of_other_kernel(const struct binary_contents *contents, struct build_id running)
 {
-	return identity->build_id.size && running.size ? is_other_build(identity, running) :
-							 search->other_kernel;
+	const struct build_id *recorded = &contents->identity->build_id;
+
+	return recorded->size && running.size ? !build_id_equals(recorded, &running) :
+						contents->search->other_kernel;
 }
 
-static struct error *adopt_file(const struct binary_identity *identity,
-				const struct search_paths *search, struct elf_file **file,
-				struct binary_contents *contents)
+static struct error *adopt_file(struct binary_contents *contents, struct elf_file **file)
 {
 	contents->problem = BINARY_FINE;
-	return elf_code_create(file, identity->path, search, &contents->code);
+	return elf_code_create(file, contents->identity->path, contents->search, &contents->code);
 }
 
-struct error *binary_contents_try_file(const struct binary_identity *identity,
-				       const struct search_paths *search, const char *path,
-				       struct binary_contents *contents)
+/* Leaves the problem BINARY_CHANGED if there is a binary at `path`, but not the right one. */
+static struct error *try_file(struct binary_contents *contents, const char *path)
 {
 	OWNED(elf_file) *file = NULL;
 
 	if (contents->code)
 		return NULL;
 	TRY(error_tolerate(elf_file_open(path, &file)));
-	return file && !is_other_build(identity, file->build_id) ?
-		       adopt_file(identity, search, &file, contents) :
-		       NULL;
-}
-
-static struct error *load_file(const struct binary_identity *identity,
-			       const struct search_paths *search, struct binary_contents *contents)
-{
-	TRY(binary_contents_try_file(identity, search, identity->path, contents));
-	if (!contents->code)
-		contents->problem = access(identity->path, R_OK) == 0 && identity->build_id.size ?
-					    BINARY_CHANGED :
-					    BINARY_MISSING;
+	if (file && is_right_file(contents, file))
+		return adopt_file(contents, &file);
+	if (file)
+		contents->problem = BINARY_CHANGED;
 	return NULL;
 }
 
-static struct error *load_vdso(const struct binary_identity *identity,
-			       const struct search_paths *search, struct binary_contents *contents)
+struct error *binary_contents_try_file(struct binary_contents *contents, const char *path)
+{
+	enum binary_problem before = contents->problem;
+
+	TRY(try_file(contents, path));
+	contents->problem = contents->code ? BINARY_FINE : before;
+	return NULL;
+}
+
+static struct error *load_file(struct binary_contents *contents)
+{
+	const struct binary_identity *identity = contents->identity;
+	const struct search_paths *search = contents->search;
+	struct path path;
+
+	if (contents->code)
+		return NULL;
+	contents->problem = BINARY_MISSING;
+	TRY(try_file(contents, path_format(&path, "%s%s", search->root ?: "", identity->path)));
+	TRY(binary_contents_try_file(
+		contents, store_find(search->store, &identity->build_id, STORED_ELF, &path)));
+	if (!contents->code && search->asks_debuginfod)
+		TRY(binary_contents_try_file(
+			contents,
+			debuginfod_fetch(DEBUGINFOD_EXECUTABLE, &identity->build_id, &path)));
+	return NULL;
+}
+
+static struct error *load_vdso(struct binary_contents *contents)
 {
 	AUTO(buffer_deinit) struct buffer image = { 0 };
 	OWNED(elf_file) *file = NULL;
+	struct path path;
 
 	running_kernel_vdso(&image);
 	TRY(error_tolerate(elf_file_from_image(&image, &file)));
-	if (file && !is_of_other_kernel(identity, search, file->build_id))
-		return adopt_file(identity, search, &file, contents);
+	if (file && !is_of_other_kernel(contents, file->build_id))
+		return adopt_file(contents, &file);
 	contents->problem = BINARY_MISSING;
-	return NULL;
+	return binary_contents_try_file(contents, store_find(contents->search->store,
+							     &contents->identity->build_id,
+							     STORED_VDSO, &path));
 }
 
-static struct error *load_list(const char *path,
-			       struct error *(*parse)(struct slice, struct symbol_table *),
-			       struct binary_contents *contents)
+static struct error *load_list(struct binary_contents *contents, const char *path,
+			       struct error *(*parse)(struct slice, struct symbol_table *))
 {
 	AUTO(buffer_deinit) struct buffer text = { 0 };
 	struct error *error = file_read(path, &text);
@@ -84,33 +113,59 @@ static struct error *load_list(const char *path,
 	return parse(slice_of_bytes(buffer_bytes(&text)), &contents->listed);
 }
 
-static uint64_t address_of_name(const struct symbol_table *table, const char *name)
+static struct error *load_jit_map(struct binary_contents *contents)
 {
-	/* What we look for is near the start, so this is much cheaper than the index by name. */
+	const struct search_paths *search = contents->search;
+	struct path path;
+
+	if (search->root &&
+	    access(path_format(&path, "%s%s", search->root, contents->identity->path), F_OK) == 0)
+		return load_list(contents, path.text, perf_map_parse);
+	return load_list(contents, contents->identity->path, perf_map_parse);
+}
+
+/* How far the kernel in `table` lies from where it was recorded. */
+static uint64_t find_relocation(const struct binary_identity *identity,
+				const struct symbol_table *table)
+{
+	/* The anchor is near the start, so this is much cheaper than the index by name. */
 	vec_for_each(symbol, &table->symbols) {
-		if (strcmp(symbol->name, name) == 0)
-			return symbol->start;
+		if (identity->load_address &&
+		    strcmp(symbol->name, identity->load_symbol ?: "_text") == 0)
+			return symbol->start - identity->load_address;
 	}
 	return 0;
 }
 
-static struct error *load_kernel(const struct binary_identity *identity,
-				 const struct search_paths *search,
-				 struct binary_contents *contents)
+static struct error *load_vmlinux(struct binary_contents *contents)
 {
-	if (is_of_other_kernel(identity, search, running_kernel_build_id())) {
-		contents->problem = BINARY_MISSING;
+	struct symbol_table *symbols;
+
+	contents->problem = BINARY_MISSING;
+	TRY(try_file(contents, contents->search->vmlinux));
+	if (!contents->code)
 		return NULL;
-	}
-	TRY(load_list(KALLSYMS_PATH, kallsyms_parse, contents));
-	if (!contents->problem && !contents->listed.symbols.count)
-		contents->problem = BINARY_HIDDEN;
-
-	uint64_t now = address_of_name(&contents->listed, identity->load_symbol ?: "_text");
-
-	if (now && identity->load_address)
-		contents->relocation = now - identity->load_address;
+	TRY(elf_code_symbols(contents->code, &symbols));
+	contents->relocation = find_relocation(contents->identity, symbols);
 	return NULL;
+}
+
+static struct error *load_kernel(struct binary_contents *contents)
+{
+	const struct search_paths *search = contents->search;
+	const char *path = search->kallsyms;
+	struct path stored;
+
+	if (!path && is_of_other_kernel(contents, running_kernel_build_id()))
+		path = store_find(search->store, &contents->identity->build_id, STORED_KALLSYMS,
+				  &stored);
+	TRY(load_list(contents, path ?: KALLSYMS_PATH, kallsyms_parse));
+	if (!contents->problem && !contents->listed.symbols.count)
+		contents->problem = path ? BINARY_MISSING : BINARY_HIDDEN;
+	contents->relocation = find_relocation(contents->identity, &contents->listed);
+	contents->lists_same_boot = path && !contents->problem && !contents->relocation;
+	/* Modules still need kallsyms. */
+	return search->vmlinux ? load_vmlinux(contents) : NULL;
 }
 
 void module_display_name(const char *path, struct buffer *out)
@@ -123,22 +178,27 @@ void module_display_name(const char *path, struct buffer *out)
 	buffer_putc(out, ']');
 }
 
-/* The symbols are in the kernel's table; what remains is to find where the module is now. */
-static struct error *load_module(const struct binary_identity *identity,
-				 const struct search_paths *search,
-				 struct binary_contents *contents)
+/* The symbols are in the kernel's table; what remains is to find where the module is in that. */
+static struct error *load_module(struct binary_contents *contents,
+				 const struct binary_contents *kernel)
 {
+	const struct binary_identity *identity = contents->identity;
 	AUTO(buffer_deinit) struct buffer name = { 0 };
 	AUTO_FREE kernel_module_list modules = { 0 };
 
+	if (kernel && kernel->lists_same_boot)
+		return NULL;
+	contents->problem = BINARY_MISSING;
+	if (!kernel || contents->search->kallsyms ||
+	    is_of_other_kernel(kernel, running_kernel_build_id()))
+		return NULL;
 	module_display_name(identity->path, &name);
 	TRY(buffer_check(&name));
 	TRY(running_kernel_modules(&modules));
-	contents->problem = BINARY_MISSING;
 	vec_for_each(module, &modules) {
 		if (!slice_equals((struct slice){ (char *)name.data + 1, name.size - 2 },
 				  module->name) ||
-		    is_of_other_kernel(identity, search, running_module_build_id(module->name)))
+		    is_of_other_kernel(contents, running_module_build_id(module->name)))
 			continue;
 		contents->problem = module->start ? BINARY_FINE : BINARY_HIDDEN;
 		contents->relocation =
@@ -147,21 +207,20 @@ static struct error *load_module(const struct binary_identity *identity,
 	return NULL;
 }
 
-struct error *binary_contents_load(const struct binary_identity *identity,
-				   const struct search_paths *search,
-				   struct binary_contents *contents)
+struct error *binary_contents_load(struct binary_contents *contents,
+				   const struct binary_contents *kernel)
 {
-	switch (identity->kind) {
+	switch (contents->identity->kind) {
 	case BINARY_ELF:
-		return load_file(identity, search, contents);
+		return load_file(contents);
 	case BINARY_VDSO:
-		return load_vdso(identity, search, contents);
+		return load_vdso(contents);
 	case BINARY_KERNEL:
-		return load_kernel(identity, search, contents);
+		return load_kernel(contents);
 	case BINARY_MODULE:
-		return load_module(identity, search, contents);
+		return load_module(contents, kernel);
 	case BINARY_JIT:
-		return load_list(identity->path, perf_map_parse, contents);
+		return load_jit_map(contents);
 	case BINARY_NAMELESS:
 		break;
 	}

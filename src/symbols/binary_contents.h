@@ -4,23 +4,25 @@
 #include "symbols/binary.h"
 #include "symbols/elf_code.h"
 
-/* Zeroed, it holds nothing. */
+/* Zero it and set the first two members, which must outlive it. */
 struct binary_contents {
+	const struct binary_identity *identity;
+	const struct search_paths *search;
+
 	enum binary_problem problem;
-	struct elf_code *code; /* for the kinds that have a file */
+	struct elf_code *code; /* for the kinds that have a file, and for a vmlinux */
 	struct symbol_table listed; /* for those whose symbols come as text */
-	uint64_t relocation; /* where there is no file: address - offset */
+	uint64_t relocation; /* for all but files: address - offset */
+	bool lists_same_boot; /* kallsyms is not the running kernel's, but the recording's own */
+	struct file_stamp expected; /* of a file without a build id; zero if unknown */
 };
 
 void binary_contents_deinit(struct binary_contents *contents);
 
-/* The identity and the search paths must outlive the contents. */
-MUST_USE struct error *binary_contents_load(const struct binary_identity *identity,
-					    const struct search_paths *search,
-					    struct binary_contents *contents);
+/* For a module, `kernel` has been loaded. */
+MUST_USE struct error *binary_contents_load(struct binary_contents *contents,
+					    const struct binary_contents *kernel);
 /* Takes the file at `path` if it is the right one and none has been found yet. */
-MUST_USE struct error *binary_contents_try_file(const struct binary_identity *identity,
-						const struct search_paths *search, const char *path,
-						struct binary_contents *contents);
+MUST_USE struct error *binary_contents_try_file(struct binary_contents *contents, const char *path);
 /* Turns "/lib/modules/.../kvm-amd.ko.xz" or "[kvm_amd]" into "[kvm_amd]". */
 void module_display_name(const char *path, struct buffer *out);

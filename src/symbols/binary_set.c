@@ -2,6 +2,7 @@
 
 struct binary_set {
 	struct search_paths search;
+	const struct carried_symbols *carried;
 	pthread_mutex_t lock;
 	struct interner identities; /* numbers the binaries */
 	VEC(struct binary *) binaries;
@@ -9,10 +10,13 @@ struct binary_set {
 	struct buffer key;
 };
 
-struct error *binary_set_create(const struct search_paths *search, struct binary_set **set)
+struct error *binary_set_create(const struct search_paths *search,
+				const struct carried_symbols *carried, struct binary_set **set)
 {
 	TRY_ALLOC(*set = malloc(sizeof(**set)));
-	**set = (struct binary_set){ .search = *search, .lock = PTHREAD_MUTEX_INITIALIZER };
+	**set = (struct binary_set){ .search = *search,
+				     .carried = carried,
+				     .lock = PTHREAD_MUTEX_INITIALIZER };
 	return NULL;
 }
 
@@ -29,6 +33,17 @@ void binary_set_destroy(struct binary_set *set)
 	free(set);
 }
 
+/* A kernel that the user has named takes the place of what was carried. */
+static void offer_carried(const struct binary_set *set, struct binary *binary)
+{
+	struct carried_binary *carried =
+		set->carried ? carried_symbols_find(set->carried, buffer_bytes(&set->key)) : NULL;
+
+	if (carried &&
+	    !(binary_is_in_kernel(binary) && (set->search.kallsyms || set->search.vmlinux)))
+		binary_carry(binary, carried);
+}
+
 struct error *binary_set_get(struct binary_set *set, const struct binary_identity *identity,
 			     struct binary **binary)
 {
@@ -38,10 +53,7 @@ struct error *binary_set_get(struct binary_set *set, const struct binary_identit
 	LOCK_SCOPE(&set->lock);
 
 	key->size = 0;
-	buffer_put_u32(key, identity->kind);
-	buffer_put_u64(key, identity->load_address);
-	buffer_put(key, identity->build_id.bytes, BUILD_ID_MAX);
-	buffer_puts(key, identity->path);
+	binary_identity_key(identity, key);
 	TRY(buffer_check(key));
 	if (!interner_find(&set->identities, key->data, key->size, &id)) {
 		TRY(binary_create(identity, &set->search,
@@ -49,6 +61,7 @@ struct error *binary_set_get(struct binary_set *set, const struct binary_identit
 		TRY(vec_reserve(&set->binaries, 1));
 		TRY(intern(&set->identities, key->data, key->size, &id));
 		created->id = id;
+		offer_carried(set, created);
 		if (identity->kind == BINARY_KERNEL && !set->kernel)
 			set->kernel = created;
 		set->binaries.items[set->binaries.count++] = TAKE(created);

@@ -1,11 +1,13 @@
 /* Keeps one binary for each identity, so that all processes share what is loaded. Thread-safe. */
 #pragma once
 
-#include "symbols/binary.h"
+#include "symbols/carried.h"
 
 struct binary_set;
 
+/* `carried` may be NULL, and otherwise must outlive the set. */
 MUST_USE struct error *binary_set_create(const struct search_paths *search,
+					 const struct carried_symbols *carried,
 					 struct binary_set **set);
 void binary_set_destroy(struct binary_set *set);
 DEFINE_OWNED(binary_set);

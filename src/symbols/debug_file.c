@@ -1,6 +1,8 @@
 #include "symbols/debug_file.h"
 
 #include "base/file.h"
+#include "symbols/debuginfod.h"
+#include "symbols/store.h"
 
 #include <elfutils/libdwelf.h>
 #include <lzma.h>
@@ -41,30 +43,52 @@ static struct error *try_path(const char *path, const struct elf_file *binary, u
 	return NULL;
 }
 
-struct error *debug_file_find(const struct search_paths *search, const char *path,
-			      const struct elf_file *binary, struct elf_file **debug)
+static struct error *find_by_link(const char *root, const char *path, const struct elf_file *binary,
+				  struct elf_file **debug)
 {
-	const char *global = search->debug_directory ?: DEFAULT_DEBUG_DIRECTORY;
 	int folder = (int)(path_base_name(path) - path);
 	GElf_Word checksum = 0;
 	const char *link = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
 	struct path candidate;
 
-	*debug = NULL;
-	if (binary->build_id.size) {
-		struct build_id_text id = build_id_format(&binary->build_id);
-
-		path_format(&candidate, "%s/.build-id/%.2s/%s.debug", global, id.hex, id.hex + 2);
-		TRY(try_path(candidate.text, binary, 0, debug));
-	}
 	if (!link)
 		return NULL;
-	path_format(&candidate, "%.*s%s", folder, path, link);
+	path_format(&candidate, "%s%.*s%s", root, folder, path, link);
 	TRY(try_path(candidate.text, binary, checksum, debug));
-	path_format(&candidate, "%.*s.debug/%s", folder, path, link);
+	path_format(&candidate, "%s%.*s.debug/%s", root, folder, path, link);
 	TRY(try_path(candidate.text, binary, checksum, debug));
-	path_format(&candidate, "%s/%.*s%s", global, folder, path, link);
+	path_format(&candidate, "%s" DEBUG_DIRECTORY "/%.*s%s", root, folder, path, link);
 	return try_path(candidate.text, binary, checksum, debug);
+}
+
+struct error *debug_file_find(const struct search_paths *search, const char *path,
+			      const struct elf_file *binary, struct elf_file **debug)
+{
+	const struct build_id *id = &binary->build_id;
+	struct build_id_text text = build_id_format(id);
+	const char *root = search->root ?: "";
+	struct path candidate;
+
+	*debug = NULL;
+	if (!id->size)
+		return find_by_link(root, path, binary, debug);
+	path_format(&candidate, "%s" DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", root, text.hex,
+		    text.hex + 2);
+	TRY(try_path(candidate.text, binary, 0, debug));
+	TRY(find_by_link(root, path, binary, debug));
+	TRY(try_path(store_find(search->store, id, STORED_DEBUG_FILE, &candidate), binary, 0,
+		     debug));
+
+	/* The store may have the binary as it was before it was stripped. */
+	struct stat stored;
+
+	if (stat(store_find(search->store, id, STORED_ELF, &candidate), &stored) == 0 &&
+	    stored.st_size > binary->status.st_size)
+		TRY(try_path(candidate.text, binary, 0, debug));
+	if (!*debug && search->asks_debuginfod)
+		TRY(try_path(debuginfod_fetch(DEBUGINFOD_DEBUG_FILE, id, &candidate), binary, 0,
+			     debug));
+	return NULL;
 }
 
 static bool decompress_xz(struct bytes packed, struct buffer *out)

@@ -4,7 +4,7 @@
 #include "symbols/elf_file.h"
 #include "symbols/search_paths.h"
 
-/* The separate debug file of the binary at `path`: by build id, then by .gnu_debuglink. */
+/* The separate debug file of the binary at `path`, by build id or by .gnu_debuglink. */
 MUST_USE struct error *debug_file_find(const struct search_paths *search, const char *path,
 				       const struct elf_file *binary, struct elf_file **debug);
 /* MiniDebugInfo: a compressed ELF file in .gnu_debugdata, with the symbols that .dynsym lacks. */

@@ -83,15 +83,27 @@ void elf_file_destroy(struct elf_file *file)
 	free(file);
 }
 
+static struct file_stamp stamp_of(const struct stat *status)
+{
+	return (struct file_stamp){ (uint64_t)status->st_size,
+				    (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND +
+					    (uint64_t)status->st_mtim.tv_nsec };
+}
+
+struct file_stamp elf_file_stamp(const struct elf_file *file)
+{
+	return stamp_of(&file->status);
+}
+
 bool elf_file_was_overwritten(const struct elf_file *file)
 {
+	struct file_stamp opened = elf_file_stamp(file);
 	struct stat now;
 
 	if (file->fd < 0)
 		return false;
-	return fstat(file->fd, &now) < 0 || now.st_size != file->status.st_size ||
-	       now.st_mtim.tv_sec != file->status.st_mtim.tv_sec ||
-	       now.st_mtim.tv_nsec != file->status.st_mtim.tv_nsec;
+	return fstat(file->fd, &now) < 0 || stamp_of(&now).size != opened.size ||
+	       stamp_of(&now).modified != opened.modified;
 }
 
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)

@@ -41,6 +41,15 @@ MUST_USE struct error *elf_file_from_image(struct buffer *image, struct elf_file
 void elf_file_destroy(struct elf_file *file);
 DEFINE_OWNED(elf_file);
 
+/* What tells two files apart that have no build id. */
+struct file_stamp {
+	uint64_t size;
+	uint64_t modified; /* in nanoseconds since 1970 */
+};
+
+/* As the file was when it was opened. */
+struct file_stamp elf_file_stamp(const struct elf_file *file);
+
 /* Whether the file has been written to since it was opened. */
 bool elf_file_was_overwritten(const struct elf_file *file);
 /* The link-time address of a file offset; false if it is not loaded. */

@@ -3,10 +3,16 @@
 
 #include <stdbool.h>
 
-#define DEFAULT_DEBUG_DIRECTORY "/usr/lib/debug"
+#define DEBUG_DIRECTORY "/usr/lib/debug"
 
-/* Zeroed, it describes this machine. The strings must outlive whatever is given the struct. */
+/* Zeroed, it means this machine's own files. The strings must outlive whatever is given it. */
 struct search_paths {
-	const char *debug_directory; /* instead of DEFAULT_DEBUG_DIRECTORY */
-	bool other_kernel; /* addresses come from a kernel release other than the running one */
+	const char *root; /* goes in front of every path */
+	const char *store; /* the build-id store */
+	const char *kallsyms; /* instead of the running kernel's */
+	const char *vmlinux;
+	bool asks_debuginfod; /* the servers in $DEBUGINFOD_URLS */
+	/* Where the addresses come from, as far as that is known. */
+	bool other_kernel;
+	bool other_machine;
 };

@@ -8,6 +8,7 @@
 #include "base/intern.h"
 #include "base/text.h"
 
+/* Recordings store these numbers. */
 enum symbol_kind {
 	SYMBOL_FUNCTION,
 	SYMBOL_VARIABLE,
@@ -30,6 +31,7 @@ struct symbol {
 	uint32_t generation; /* where symbols overlap, the highest wins: a JIT reuses addresses */
 	uint8_t kind;
 	uint8_t binding;
+	bool is_nameless; /* the name was made up for a function in a stripped binary */
 	bool size_is_limit; /* the source gave no size: it ends at the next symbol, or after `size`
 			     */
 };

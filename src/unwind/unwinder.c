@@ -120,8 +120,7 @@ static struct error *walk_to_root(struct walk *walk, u64_vec *addresses,
 		}
 		if (rule->kind == RULE_NONE && !walk->was_interrupted)
 			TRY(is_planted(walk, pc, &is_root));
-		/* The kernel plants a signal trampoline's address, too. */
-		TRY(vec_push(addresses, is_root || rule->kind == RULE_SIGNAL ? pc : address));
+		TRY(vec_push(addresses, is_root ? pc : address));
 
 		/* A null frame pointer ends a chain of them; elsewhere it is just a register. */
 		is_root |= rule->kind == RULE_ROOT ||

@@ -1,0 +1,51 @@
+#include "pipeline/sampled_code.h"
+
+#include "symbols/store.h"
+
+/* The vDSO has an id that no record gives. */
+static struct build_id build_id_of(struct binary *binary)
+{
+	return binary_file(binary) ? binary_file(binary)->build_id : binary->identity.build_id;
+}
+
+struct error *sampled_code_list(const struct frame_table *frames, struct recording_info *info)
+{
+	for (uint32_t id = 0; id < frame_table_count(frames); id++) {
+		struct binary *binary = frame_table_get(frames, id)->binary;
+
+		if (binary && build_id_of(binary).size)
+			TRY(recording_info_add_binary(info, (struct listed_binary){ binary->identity.path, build_id_of(binary),
+										    binary_is_in_kernel(binary) }));
+	}
+	return NULL;
+}
+
+struct error *sampled_code_describe(const struct frame_table *frames, struct recording_info *info)
+{
+	for (uint32_t id = 0; id < frame_table_count(frames); id++)
+		TRY(frame_carry(frame_table_get(frames, id), &info->symbols));
+	return sampled_code_list(frames, info);
+}
+
+static bool is_listed(const struct recording_info *info, const struct build_id *id)
+{
+	vec_for_each(listed, &info->binaries) {
+		if (build_id_equals(&listed->build_id, id))
+			return true;
+	}
+	return false;
+}
+
+struct error *sampled_code_store(struct binary_set *binaries, const struct recording_info *info, const char *store)
+{
+	struct binary *binary;
+
+	for (uint32_t id = 0; (binary = binary_set_at(binaries, id)); id++) {
+		const struct elf_file *file = binary_file(binary);
+
+		if (file && is_listed(info, &file->build_id) && !elf_file_was_overwritten(file))
+			TRY(store_add(store, binary->identity.path, binary->identity.kind == BINARY_VDSO ? STORED_VDSO : STORED_ELF,
+				      file, &file->build_id, true));
+	}
+	return NULL;
+}

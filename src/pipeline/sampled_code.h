@@ -1,0 +1,13 @@
+/* What a recording notes, at its end, about the code that it sampled. */
+#pragma once
+
+#include "profile/frame.h"
+#include "stream/recording_info.h"
+#include "symbols/binary_set.h"
+
+/* Adds the frames' binaries to those that `info` lists by build id. */
+MUST_USE struct error *sampled_code_list(const struct frame_table *frames, struct recording_info *info);
+/* The same, and adds their symbols to those that it carries. */
+MUST_USE struct error *sampled_code_describe(const struct frame_table *frames, struct recording_info *info);
+/* Adds the listed binaries to the build-id store. */
+MUST_USE struct error *sampled_code_store(struct binary_set *binaries, const struct recording_info *info, const char *store);
