@@ -63,7 +63,7 @@ def test_script_prints_perfs_text(program, fields):
     faults = program("faults.c", "-O0", "-fno-omit-frame-pointer", "-static")
     perf("record", "-o", "perf.data", "-e", "page-faults:u", "-c", "1", "-g", "-d", "--sample-cpu", faults, "50")
     ours, theirs = (re.split(r"\n\n" if "\t" in text else r"\n", text)
-                    for text in both("script", "--no-inline", *fields))
+                    for text in both("script", "--no-inline", "--max-stack", "3", *fields))
     assert len(ours) == len(theirs) >= 50
     # Start-up code has no frame pointers, so only the samples in touch() have sound stacks.
     assert ours[-40:-10] == theirs[-40:-10]

@@ -19,7 +19,8 @@ static void check(const struct modelled *modelled)
 		assert_int_equal(range.mapping.bias, modelled->biases[address]);
 		assert_true(range.start <= address && address < range.end);
 		assert_int_equal(modelled->biases[range.start], modelled->biases[address]);
-		assert_int_equal(modelled->biases[MIN(range.end, ADDRESSES) - 1], modelled->biases[address]);
+		assert_int_equal(modelled->biases[MIN(range.end, ADDRESSES) - 1],
+				 modelled->biases[address]);
 	}
 }
 
@@ -41,7 +42,8 @@ TEST(snapshots_are_not_changed_by_later_mappings)
 			address_space_release(changed->space);
 			*changed = copy;
 		}
-		assert_ok(address_space_map(&changed->space, start, end, (struct mapping){ .bias = version }, version));
+		assert_ok(address_space_map(&changed->space, start, end,
+					    (struct mapping){ .bias = version }, version));
 		for (uint64_t address = start; address < end; address++)
 			changed->biases[address] = version;
 		for (size_t i = 0; i < SPACES; i++)
@@ -64,7 +66,8 @@ TEST(mappings_in_order_do_not_make_a_deep_tree)
 	struct address_space *space = NULL;
 
 	for (uint32_t i = 1; i <= 50000; i++)
-		assert_ok(address_space_map(&space, i * 8 * KIB, i * 8 * KIB + 4 * KIB, (struct mapping){ 0 }, i));
+		assert_ok(address_space_map(&space, i * 8 * KIB, i * 8 * KIB + 4 * KIB,
+					    (struct mapping){ 0 }, i));
 	assert_in_range(depth_of(space), 17, 60);
 	address_space_release(space);
 }

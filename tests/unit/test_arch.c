@@ -26,12 +26,15 @@ TEST(x86_64_calls_and_stubs)
 
 	assert_int_equal(call_at_end(arch, CODE("\xe8\xf0\xff\xff\xff")).distance, -16);
 	assert_int_equal(call_at_end(arch, CODE("\xff\xd0")).kind, CALL_INDIRECT); /* *%rax */
-	assert_int_equal(call_at_end(arch, CODE("\xff\x54\x24\x08")).kind, CALL_INDIRECT); /* *8(%rsp) */
+	assert_int_equal(call_at_end(arch, CODE("\xff\x54\x24\x08")).kind,
+			 CALL_INDIRECT); /* *8(%rsp) */
 	assert_int_equal(call_at_end(arch, CODE("\xff\x15\x01\x02\x03\x00")).kind, CALL_INDIRECT);
 	assert_int_equal(call_at_end(arch, CODE("\xff\xe0")).kind, CALL_NONE); /* a jump */
 	assert_int_equal(call_at_end(arch, CODE("\x0f\x05")).kind, CALL_SYSTEM);
 	assert_int_equal(slot_of(arch, 0x1000, CODE("\xff\x25\x10\x00\x00\x00")), 0x1016);
-	assert_int_equal(slot_of(arch, 0x1000, CODE("\xf3\x0f\x1e\xfa\xf2\xff\x25\x10\x00\x00\x00")), 0x101b);
+	assert_int_equal(
+		slot_of(arch, 0x1000, CODE("\xf3\x0f\x1e\xfa\xf2\xff\x25\x10\x00\x00\x00")),
+		0x101b);
 	assert_int_equal(slot_of(arch, 0x1000, CODE("\x55\x48\x89\xe5")), 0);
 }
 
@@ -40,7 +43,8 @@ TEST(aarch64_calls_and_stubs)
 	const struct arch *arch = arch_by_name("aarch64");
 
 	assert_int_equal(call_at_end(arch, CODE("\xfc\xff\xff\x97")).distance, -20); /* bl .-16 */
-	assert_int_equal(call_at_end(arch, CODE("\x60\x00\x3f\xd6")).kind, CALL_INDIRECT); /* blr x3 */
+	assert_int_equal(call_at_end(arch, CODE("\x60\x00\x3f\xd6")).kind,
+			 CALL_INDIRECT); /* blr x3 */
 	assert_int_equal(call_at_end(arch, CODE("\xc0\x03\x5f\xd6")).kind, CALL_NONE); /* ret */
 	assert_int_equal(call_at_end(arch, CODE("\x01\x00\x00\xd4")).kind, CALL_SYSTEM);
 	/* adrp x16, 0x20000; ldr x17, [x16, #8] */

@@ -59,9 +59,11 @@ TEST(modifiers)
 {
 	struct perf_event_attr attr = attr_of("cycles:upp");
 
-	assert_true(!attr.exclude_user && attr.exclude_kernel && attr.exclude_hv && attr.precise_ip == 2);
+	assert_true(!attr.exclude_user && attr.exclude_kernel && attr.exclude_hv &&
+		    attr.precise_ip == 2);
 	attr = attr_of("cpu_core/event=1/kG");
-	assert_true(attr.exclude_user && !attr.exclude_kernel && attr.exclude_host && !attr.exclude_guest);
+	assert_true(attr.exclude_user && !attr.exclude_kernel && attr.exclude_host &&
+		    !attr.exclude_guest);
 }
 
 TEST(lists_and_groups)
@@ -73,8 +75,10 @@ TEST(lists_and_groups)
 
 	const struct event_spec *spec = specs.items;
 
-	assert_true(spec[0].leader == 0 && spec[1].leader == 1 && spec[2].leader == 1 && spec[3].leader == 3);
-	assert_true(!spec[1].attr.exclude_kernel && !spec[1].attr.exclude_user && spec[2].attr.exclude_kernel);
+	assert_true(spec[0].leader == 0 && spec[1].leader == 1 && spec[2].leader == 1 &&
+		    spec[3].leader == 3);
+	assert_true(!spec[1].attr.exclude_kernel && !spec[1].attr.exclude_user &&
+		    spec[2].attr.exclude_kernel);
 	assert_true(spec[1].attr.pinned && !spec[2].attr.pinned);
 	assert_string_equal(spec[2].name, "one");
 	assert_int_equal(spec[2].cpus.count, 4);

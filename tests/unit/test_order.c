@@ -9,7 +9,11 @@ struct run {
 	struct order_queue queue;
 	struct record_store store;
 	struct source_batch batch;
-	VEC(struct numbered { uint64_t time; uint64_t number; }) sent, received;
+	VEC(struct numbered {
+		uint64_t time;
+		uint64_t number;
+	}) sent,
+		received;
 };
 
 static void run_deinit(struct run *run)
@@ -42,7 +46,8 @@ static void end_round(struct run *run, uint64_t horizon, bool is_last)
 	run->batch.is_last = is_last;
 	assert_ok(order_add(&run->queue, &run->batch));
 	for (const struct record *record; (record = order_take(&run->queue));) {
-		assert_ok(vec_push(&run->received, (struct numbered){ record->time, load_u64(record->bytes + 8) }));
+		assert_ok(vec_push(&run->received,
+				   (struct numbered){ record->time, load_u64(record->bytes + 8) }));
 		block_release(record->block, 1);
 	}
 }
@@ -75,7 +80,8 @@ TEST(the_queue_equals_a_stable_sort)
 		}
 		vec_sort(&run.sent, compare_stably);
 		assert_int_equal(run.received.count, run.sent.count);
-		assert_memory_equal(run.received.items, run.sent.items, run.sent.count * sizeof(struct numbered));
+		assert_memory_equal(run.received.items, run.sent.items,
+				    run.sent.count * sizeof(struct numbered));
 		assert_int_equal(run.queue.late_records, 0);
 	}
 }

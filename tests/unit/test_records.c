@@ -17,14 +17,16 @@ static uint64_t word_if(uint64_t *seed, uint64_t present)
 
 static struct bytes bytes_if(uint64_t *seed, uint64_t present, size_t size)
 {
-	return present ? (struct bytes){ (uint8_t *)(noise + random_below(seed, 64)), size } : (struct bytes){ 0 };
+	return present ? (struct bytes){ (uint8_t *)(noise + random_below(seed, 64)), size } :
+			 (struct bytes){ 0 };
 }
 
 static struct sample_registers registers_if(uint64_t *seed, uint64_t present, uint64_t mask)
 {
 	if (!present || random_below(seed, 4) == 0)
 		return (struct sample_registers){ 0 };
-	return (struct sample_registers){ PERF_SAMPLE_REGS_ABI_64, mask, noise + random_below(seed, 64) };
+	return (struct sample_registers){ PERF_SAMPLE_REGS_ABI_64, mask,
+					  noise + random_below(seed, 64) };
 }
 
 static struct perf_event_attr random_attr(uint64_t *seed)
@@ -32,7 +34,8 @@ static struct perf_event_attr random_attr(uint64_t *seed)
 	return (struct perf_event_attr){
 		.sample_type = random_word(seed) & ALL_SAMPLE_FIELDS,
 		.read_format = random_below(seed, 32) & ~(uint64_t)PERF_FORMAT_GROUP,
-		.branch_sample_type = random_word(seed) & (PERF_SAMPLE_BRANCH_HW_INDEX | BRANCH_SAMPLE_COUNTERS),
+		.branch_sample_type =
+			random_word(seed) & (PERF_SAMPLE_BRANCH_HW_INDEX | BRANCH_SAMPLE_COUNTERS),
 		.sample_regs_user = random_word(seed),
 		.sample_regs_intr = random_word(seed),
 		.sample_id_all = 1,
@@ -42,7 +45,8 @@ static struct perf_event_attr random_attr(uint64_t *seed)
 static struct sample_fields random_sample(uint64_t *seed, const struct perf_event_attr *attr)
 {
 	uint64_t type = attr->sample_type;
-	size_t read_words = read_time_words(attr->read_format) + read_words_per_counter(attr->read_format);
+	size_t read_words =
+		read_time_words(attr->read_format) + read_words_per_counter(attr->read_format);
 	size_t branches = type & PERF_SAMPLE_BRANCH_STACK ? random_below(seed, 32) : 0;
 
 	return (struct sample_fields){
@@ -59,15 +63,19 @@ static struct sample_fields random_sample(uint64_t *seed, const struct perf_even
 		.read = bytes_if(seed, type & PERF_SAMPLE_READ, 8 * read_words),
 		.chain = { noise, type & PERF_SAMPLE_CALLCHAIN ? random_below(seed, 200) : 0 },
 		.raw = bytes_if(seed, type & PERF_SAMPLE_RAW, 4 + 8 * random_below(seed, 20)),
-		.branches = { word_if(seed, branches && (attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)),
+		.branches = { word_if(seed, branches && (attr->branch_sample_type &
+							 PERF_SAMPLE_BRANCH_HW_INDEX)),
 			      noise + 1, branches,
-			      bytes_if(seed, attr->branch_sample_type & BRANCH_SAMPLE_COUNTERS, 8 * branches) },
-		.user_registers = registers_if(seed, type & PERF_SAMPLE_REGS_USER, attr->sample_regs_user),
+			      bytes_if(seed, attr->branch_sample_type & BRANCH_SAMPLE_COUNTERS,
+				       8 * branches) },
+		.user_registers =
+			registers_if(seed, type & PERF_SAMPLE_REGS_USER, attr->sample_regs_user),
 		.stack = bytes_if(seed, type & PERF_SAMPLE_STACK_USER, random_below(seed, 300)),
 		.weight = word_if(seed, type & PERF_SAMPLE_WEIGHT_TYPE),
 		.data_source = word_if(seed, type & PERF_SAMPLE_DATA_SRC),
 		.transaction = word_if(seed, type & PERF_SAMPLE_TRANSACTION),
-		.interrupt_registers = registers_if(seed, type & PERF_SAMPLE_REGS_INTR, attr->sample_regs_intr),
+		.interrupt_registers =
+			registers_if(seed, type & PERF_SAMPLE_REGS_INTR, attr->sample_regs_intr),
 		.physical_address = word_if(seed, type & PERF_SAMPLE_PHYS_ADDR),
 		.cgroup = word_if(seed, type & PERF_SAMPLE_CGROUP),
 		.data_page_size = word_if(seed, type & PERF_SAMPLE_DATA_PAGE_SIZE),
@@ -76,7 +84,8 @@ static struct sample_fields random_sample(uint64_t *seed, const struct perf_even
 	};
 }
 
-static void assert_same_array(const void *a, size_t a_count, const void *b, size_t b_count, size_t item_size)
+static void assert_same_array(const void *a, size_t a_count, const void *b, size_t b_count,
+			      size_t item_size)
 {
 	assert_int_equal(a_count, b_count);
 	if (a_count)
@@ -86,17 +95,22 @@ static void assert_same_array(const void *a, size_t a_count, const void *b, size
 static void assert_same_registers(struct sample_registers a, struct sample_registers b)
 {
 	assert_int_equal(a.abi, b.abi);
-	assert_same_array(a.values, __builtin_popcountll(a.mask), b.values, __builtin_popcountll(b.mask), 8);
+	assert_same_array(a.values, __builtin_popcountll(a.mask), b.values,
+			  __builtin_popcountll(b.mask), 8);
 }
 
 #define SAME(field) (a->field == b->field)
-#define assert_same_bytes(field) assert_same_array(a->field.data, a->field.size, b->field.data, b->field.size, 1)
+#define assert_same_bytes(field) \
+	assert_same_array(a->field.data, a->field.size, b->field.data, b->field.size, 1)
 
 static void assert_same_sample(const struct sample_fields *a, const struct sample_fields *b)
 {
-	assert_true(SAME(misc) && SAME(pid) && SAME(tid) && SAME(cpu) && SAME(id) && SAME(ip) && SAME(time));
-	assert_true(SAME(addr) && SAME(stream_id) && SAME(period) && SAME(weight) && SAME(data_source));
-	assert_true(SAME(transaction) && SAME(physical_address) && SAME(cgroup) && SAME(data_page_size));
+	assert_true(SAME(misc) && SAME(pid) && SAME(tid) && SAME(cpu) && SAME(id) && SAME(ip) &&
+		    SAME(time));
+	assert_true(SAME(addr) && SAME(stream_id) && SAME(period) && SAME(weight) &&
+		    SAME(data_source));
+	assert_true(SAME(transaction) && SAME(physical_address) && SAME(cgroup) &&
+		    SAME(data_page_size));
 	assert_true(SAME(code_page_size) && SAME(branches.hardware_index));
 	assert_same_bytes(read);
 	assert_same_bytes(raw);
@@ -104,7 +118,8 @@ static void assert_same_sample(const struct sample_fields *a, const struct sampl
 	assert_same_bytes(aux);
 	assert_same_bytes(branches.counters);
 	assert_same_array(a->chain.entries, a->chain.count, b->chain.entries, b->chain.count, 8);
-	assert_same_array(a->branches.words, a->branches.count, b->branches.words, b->branches.count, 24);
+	assert_same_array(a->branches.words, a->branches.count, b->branches.words,
+			  b->branches.count, 24);
 	assert_same_registers(a->user_registers, b->user_registers);
 	assert_same_registers(a->interrupt_registers, b->interrupt_registers);
 }
@@ -133,7 +148,8 @@ TEST(samples_survive_a_round_trip)
 		assert_int_equal(event_record_time(event, record.data), original.time);
 
 		if (record.size > RECORD_HEADER_SIZE) {
-			record.size = RECORD_HEADER_SIZE + random_below(&seed, record.size - RECORD_HEADER_SIZE);
+			record.size = RECORD_HEADER_SIZE +
+				      random_below(&seed, record.size - RECORD_HEADER_SIZE);
 			record_end(&record, 0);
 			assert_false(sample_decode(&attr, record.data, &decoded));
 		}
@@ -155,7 +171,8 @@ TEST(mappings_survive_a_round_trip)
 			.start = random_word(&seed),
 			.size = random_word(&seed),
 			.offset = random_word(&seed),
-			.build_id = build_id_from((struct bytes){ (const uint8_t *)"a build id of twenty", round % 21 }),
+			.build_id = build_id_from((struct bytes){
+				(const uint8_t *)"a build id of twenty", round % 21 }),
 			.path = &"/a/path/of/some/length"[round % 20],
 		};
 		const struct mmap_record *a = &original;
@@ -167,12 +184,15 @@ TEST(mappings_survive_a_round_trip)
 		mmap_encode(&attr, &stamp, &original, &record);
 		assert_int_equal(record.size % 8, 0);
 		assert_true(mmap_decode(record.data, &decoded));
-		assert_true(SAME(in_kernel) && SAME(executable) && SAME(pid) && SAME(start) && SAME(size) && SAME(offset));
+		assert_true(SAME(in_kernel) && SAME(executable) && SAME(pid) && SAME(start) &&
+			    SAME(size) && SAME(offset));
 		assert_memory_equal(&a->build_id, &b->build_id, sizeof(a->build_id));
 		assert_string_equal(a->path, b->path);
 		assert_true(stamp_decode(&attr, record.data, &decoded_stamp));
-		assert_int_equal(decoded_stamp.time, attr.sample_type & PERF_SAMPLE_TIME ? stamp.time : 0);
+		assert_int_equal(decoded_stamp.time,
+				 attr.sample_type & PERF_SAMPLE_TIME ? stamp.time : 0);
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(samples_survive_a_round_trip), cmocka_unit_test(mappings_survive_a_round_trip))
+RUN_TESTS(cmocka_unit_test(samples_survive_a_round_trip),
+	  cmocka_unit_test(mappings_survive_a_round_trip))

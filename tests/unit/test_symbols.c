@@ -49,7 +49,8 @@ TEST(functions_and_variables_are_found_both_ways)
 
 	assert_true(variable.kind == SYMBOL_VARIABLE && function.kind == SYMBOL_FUNCTION);
 	assert_int_equal(variable.size, sizeof(known_variable));
-	assert_int_equal(variable.start - function.start, (uintptr_t)known_variable - (uintptr_t)known_function);
+	assert_int_equal(variable.start - function.start,
+			 (uintptr_t)known_variable - (uintptr_t)known_function);
 
 	assert_ok(binary_symbol_at(binary, variable.start + sizeof(known_variable) - 1, &match));
 	assert_string_equal(match.name, "known_variable");
@@ -60,7 +61,8 @@ TEST(functions_and_variables_are_found_both_ways)
 
 TEST(another_build_is_never_used)
 {
-	struct binary_identity other = { BINARY_ELF, "/proc/self/exe", .build_id = { 3, { 1, 2, 3 } } };
+	struct binary_identity other = { BINARY_ELF, "/proc/self/exe",
+					 .build_id = { 3, { 1, 2, 3 } } };
 	AUTO_FREE symbol_matches matches = { 0 };
 	OWNED(binary) *binary = NULL;
 
@@ -113,8 +115,10 @@ TEST(in_a_perf_map_the_later_line_wins)
 {
 	TABLE(table);
 
-	assert_ok(perf_map_parse(slice_of("\xef\xbb\xbf" "1000 100 old\r\n\r\n1010 10 older inside\n"
-					  "0x1008 0X2A JS:*new one\r\n"), &table));
+	assert_ok(perf_map_parse(slice_of("\xef\xbb\xbf"
+					  "1000 100 old\r\n\r\n1010 10 older inside\n"
+					  "0x1008 0X2A JS:*new one\r\n"),
+				 &table));
 	assert_string_equal(name_at(&table, 0x1000), "old");
 	assert_string_equal(name_at(&table, 0x1015), "JS:*new one");
 	assert_string_equal(name_at(&table, 0x1032), "old");
@@ -141,7 +145,8 @@ TEST(cpp_and_rust_names_are_demangled)
 	assert_demangles("_RNvNtCs1234_7mycrate3foo3bar", "mycrate::foo::bar");
 	assert_demangles("_Z!", "_Z!");
 
-	assert_ok(perf_map_parse(slice_of("10 1 _ZN1a1fEi\n20 1 _ZN1a1fEd\n30 1 memcpy@@V2"), &table));
+	assert_ok(perf_map_parse(slice_of("10 1 _ZN1a1fEi\n20 1 _ZN1a1fEd\n30 1 memcpy@@V2"),
+				 &table));
 	assert_ok(symbol_table_find(&table, "a::f", &found));
 	assert_int_equal(found.count, 2);
 	assert_ok(symbol_table_find(&table, "_ZN1a1fEd", &found));
@@ -150,6 +155,8 @@ TEST(cpp_and_rust_names_are_demangled)
 }
 
 RUN_TESTS(cmocka_unit_test(functions_and_variables_are_found_both_ways),
-	  cmocka_unit_test(another_build_is_never_used), cmocka_unit_test(the_running_kernel_is_searched_by_name),
+	  cmocka_unit_test(another_build_is_never_used),
+	  cmocka_unit_test(the_running_kernel_is_searched_by_name),
 	  cmocka_unit_test(kallsyms_has_modules_variables_and_no_sizes),
-	  cmocka_unit_test(in_a_perf_map_the_later_line_wins), cmocka_unit_test(cpp_and_rust_names_are_demangled))
+	  cmocka_unit_test(in_a_perf_map_the_later_line_wins),
+	  cmocka_unit_test(cpp_and_rust_names_are_demangled))

@@ -3,7 +3,8 @@
 #include "output/escape.h"
 #include "output/shorten.h"
 
-static void assert_puts(void (*put)(struct buffer *, const char *), const char *text, const char *expected)
+static void assert_puts(void (*put)(struct buffer *, const char *), const char *text,
+			const char *expected)
 {
 	AUTO(buffer_deinit) struct buffer out = { 0 };
 
@@ -23,7 +24,8 @@ TEST(names_stay_text)
 {
 	assert_puts(put_plain, "a\033[2J\n\xc2\x9b\xff\xc3\xa9", "a?[2J???\xc3\xa9");
 	assert_puts(put_xml, "</text>&\"\x01", "&lt;/text&gt;&amp;&quot;?");
-	assert_puts(put_json_string, "\"\\\n\xed\xa0\x80", "\"\\\"\\\\\\u000a\\ufffd\\ufffd\\ufffd\"");
+	assert_puts(put_json_string, "\"\\\n\xed\xa0\x80",
+		    "\"\\\"\\\\\\u000a\\ufffd\\ufffd\\ufffd\"");
 	assert_puts(put_csv_text, "map<a, \"b\">", "\"map<a, \"\"b\"\">\"");
 	assert_puts(put_csv_text, "=1+1", "'=1+1");
 }
@@ -37,7 +39,9 @@ TEST(inner_template_arguments_give_way_first)
 	assert_shortens(name, 30, "std::vector<...>::push_back");
 	assert_shortens(name, 18, "std::...:push_back");
 	assert_shortens("std::operator<< <std::char_traits<char> >", 25, "std::operator<< <...>");
-	assert_shortens("\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9", 6, "\xc3\xa9...\xc3\xa9\xc3\xa9");
+	assert_shortens("\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9", 6,
+			"\xc3\xa9...\xc3\xa9\xc3\xa9");
 }
 
-RUN_TESTS(cmocka_unit_test(names_stay_text), cmocka_unit_test(inner_template_arguments_give_way_first))
+RUN_TESTS(cmocka_unit_test(names_stay_text),
+	  cmocka_unit_test(inner_template_arguments_give_way_first))

@@ -33,7 +33,8 @@
 	do { \
 		struct error *expected_ = (call); \
 		if (!expected_ || !strstr(expected_->message, words)) \
-			fail_msg("wanted '%s', got '%s'", words, expected_ ? expected_->message : "success"); \
+			fail_msg("wanted '%s', got '%s'", words, \
+				 expected_ ? expected_->message : "success"); \
 		error_destroy(expected_); \
 	} while (0)
 
