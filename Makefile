@@ -9,7 +9,7 @@ build = { test -f $(1)/build.ninja || meson setup $(1) $(2); } && ninja -C $(1) 
 # $(call suite,DIRECTORY)
 suite = meson test -C $(1) --print-errorlogs && KYMO=$(1)/kymo $(PYTHON) -m pytest tests/cli
 
-.PHONY: all demo test test-sanitized lint format bench clean
+.PHONY: all demo test test-sanitized test-vm lint format bench clean
 
 all:
 	@$(PACKAGES) build
@@ -32,6 +32,10 @@ test-sanitized:
 	@$(call build,build-sanitized,-Db_sanitize=address$(COMMA)undefined -Dc_args=-fno-sanitize-recover=all)
 	$(call suite,build-sanitized)
 
+test-vm: all
+	@$(PACKAGES) vm
+	$(PYTHON) -m pytest tests/vm
+
 lint:
 	@$(PACKAGES) build lint
 	@$(call build,build-lint,-Dwerror=true -Doptimization=2)
@@ -39,7 +43,7 @@ lint:
 
 format:
 	@$(PACKAGES) lint
-	git ls-files '*.c' '*.h' '*.cpp' | xargs clang-format -i
+	git ls-files --cached --others --exclude-standard '*.c' '*.h' '*.cpp' | xargs clang-format -i
 
 bench: all
 	@$(PACKAGES) bench

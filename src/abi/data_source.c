@@ -7,12 +7,25 @@ static const char *const operations[] = { "LOAD", "STORE", "PFETCH", "EXEC", NUL
 static const char *const snoops[] = { "None", "Hit", "Miss", "HitM", NULL };
 static const char *const blockers[] = { "Data", "Addr", NULL };
 /* These two follow a bit for a hit and one for a miss. */
-static const char *const old_levels[] = { "L1", "LFB/MAB", "L2", "L3", "Local RAM", "Remote RAM (1 hop)",
-	"Remote RAM (2 hops)", "Remote Cache (1 hop)", "Remote Cache (2 hops)", "I/O", "Uncached", NULL };
+static const char *const old_levels[] = { "L1",
+					  "LFB/MAB",
+					  "L2",
+					  "L3",
+					  "Local RAM",
+					  "Remote RAM (1 hop)",
+					  "Remote RAM (2 hops)",
+					  "Remote Cache (1 hop)",
+					  "Remote Cache (2 hops)",
+					  "I/O",
+					  "Uncached",
+					  NULL };
 static const char *const tlb_levels[] = { "L1", "L2", "Walker", "Fault", NULL };
 
-static const char *const numbered_levels[16] = { NULL, "L1", "L2", "L3", "L4", "L2 MHB", "Memory-side Cache",
-	"L0", "Uncached", "CXL", "I/O", "Any cache", "LFB/MAB", "RAM", "PMEM" };
+static const char *const numbered_levels[16] = {
+	NULL,  "L1",	   "L2",  "L3",	 "L4",	      "L2 MHB",	 "Memory-side Cache",
+	"L0",  "Uncached", "CXL", "I/O", "Any cache", "LFB/MAB", "RAM",
+	"PMEM"
+};
 
 static void put_names(uint64_t bits, const char *const *names, struct buffer *out)
 {
@@ -38,7 +51,8 @@ void data_source_put_level(uint64_t source, struct buffer *out)
 	union perf_mem_data_src fields = { .val = source };
 
 	if (numbered_levels[fields.mem_lvl_num])
-		buffer_printf(out, "%s%s", fields.mem_remote ? "Remote " : "", numbered_levels[fields.mem_lvl_num]);
+		buffer_printf(out, "%s%s", fields.mem_remote ? "Remote " : "",
+			      numbered_levels[fields.mem_lvl_num]);
 	else
 		put_names(fields.mem_lvl >> 3, old_levels, out);
 	put_outcome(fields.mem_lvl, out);
@@ -60,6 +74,9 @@ void data_source_put(uint64_t source, struct buffer *out)
 	buffer_puts(out, "|TLB ");
 	put_names(fields.mem_dtlb >> 3, tlb_levels, out);
 	put_outcome(fields.mem_dtlb, out);
-	buffer_printf(out, "|LCK %s|BLK ", fields.mem_lock & PERF_MEM_LOCK_NA ? "N/A" : fields.mem_lock ? "Yes" : "No");
+	buffer_printf(out, "|LCK %s|BLK ",
+		      fields.mem_lock & PERF_MEM_LOCK_NA ? "N/A" :
+		      fields.mem_lock			 ? "Yes" :
+							   "No");
 	put_names(fields.mem_blk >> 1, blockers, out);
 }

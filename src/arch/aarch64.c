@@ -53,6 +53,12 @@ static const char *const register_names[] = { "x0",  "x1",  "x2",  "x3",  "x4",	
 					      "x21", "x22", "x23", "x24", "x25", "x26", "x27",
 					      "x28", "x29", "lr",  "sp",  "pc",	 NULL };
 
+static const struct signal_trampoline signal_trampoline = {
+	.code = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4 }, /* mov x8, #139; svc #0 */
+	/* Past the siginfo_t, the ucontext_t as far as uc_mcontext, and the fault address. */
+	.registers_offset = 128 + 176 + 8,
+};
+
 const struct arch arch_aarch64 = {
 	.name = "aarch64",
 	.elf_machine = EM_AARCH64,
@@ -67,6 +73,8 @@ const struct arch arch_aarch64 = {
 	.link = X30,
 	.result = X0,
 	.address_mask = BIT(48) - 1,
+	.fp_is_below_locals = true,
+	.signal_trampoline = &signal_trampoline,
 	.call_before = call_before,
 	.plt_slot = plt_slot,
 };

@@ -24,6 +24,12 @@ struct call_site {
 	int64_t distance; /* of a direct call's target from the return address */
 };
 
+/* The code to which signal handlers return, where the kernel supplies it without CFI. */
+struct signal_trampoline {
+	uint8_t code[8];
+	int32_t registers_offset; /* from its sp to the interrupted registers, in DWARF's order */
+};
+
 struct arch {
 	const char *name; /* as uname() gives it */
 	uint16_t elf_machine;
@@ -39,6 +45,8 @@ struct arch {
 	uint8_t link; /* holds the return address on entry; NO_REGISTER if the stack does */
 	uint8_t result; /* of a system call */
 	uint64_t address_mask; /* removes signatures from return addresses */
+	bool fp_is_below_locals; /* so it does not tell where the caller's stack pointer was */
+	const struct signal_trampoline *signal_trampoline; /* NULL if that has CFI */
 
 	/* The instruction that ends where `code` ends, if it is a call. */
 	struct call_site (*call_before)(const uint8_t code[ARCH_CODE_WINDOW]);

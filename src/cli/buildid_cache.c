@@ -22,10 +22,12 @@ static void settings_deinit(struct settings *settings)
 #define AT(member) offsetof(struct settings, member)
 
 static const struct option_spec options[] = {
-	{ 'a', "add", "FILES", add_names, AT(added), "keep copies of these binaries and their debug files" },
+	{ 'a', "add", "FILES", add_names, AT(added),
+	  "keep copies of these binaries and their debug files" },
 	{ 'u', "update", "FILES", add_names, AT(added), "the same" },
 	{ 'r', "remove", "FILES", add_names, AT(removed), "remove the builds that these are now" },
-	{ 'p', "purge", "FILES", add_names, AT(purged), "remove every build that had one of these paths" },
+	{ 'p', "purge", "FILES", add_names, AT(purged),
+	  "remove every build that had one of these paths" },
 	{ 'P', "purge-all", NULL, set_true, AT(purges_all), "remove everything" },
 	{ 'l', "list", NULL, set_true, AT(lists), "list what is there" },
 	{ 'f', "force", NULL, set_nothing, 0, NULL },
@@ -35,7 +37,9 @@ static const struct option_spec options[] = {
 static struct error *open_identified(const char *path, struct elf_file **file)
 {
 	TRY(elf_file_open(path, file));
-	return (*file)->build_id.size ? NULL : error_failed("%s has no build id; link it with --build-id", path);
+	return (*file)->build_id.size ?
+		       NULL :
+		       error_failed("%s has no build id; link it with --build-id", path);
 }
 
 static struct error *add_file(const char *store, const char *path)
@@ -46,18 +50,21 @@ static struct error *add_file(const char *store, const char *path)
 	TRY(open_identified(path, &file));
 	TRY(store_add(store, path, STORED_ELF, file, &file->build_id, false));
 	TRY(debug_file_find(&(struct search_paths){ 0 }, path, file, &debug));
-	return debug ? store_add(store, path, STORED_DEBUG_FILE, debug, &file->build_id, false) : NULL;
+	return debug ? store_add(store, path, STORED_DEBUG_FILE, debug, &file->build_id, false) :
+		       NULL;
 }
 
 /* Removes the entries with this id, or with this origin; with neither, all. */
-static struct error *remove_entries(const char *store, const char *id, const char *origin, size_t *count)
+static struct error *remove_entries(const char *store, const char *id, const char *origin,
+				    size_t *count)
 {
 	AUTO(store_entries_deinit) store_entries entries = { 0 };
 
 	*count = 0;
 	TRY(store_list(store, &entries));
 	vec_for_each(entry, &entries) {
-		if ((id && strcmp(entry->id.hex, id) != 0) || (origin && strcmp(entry->origin, origin) != 0))
+		if ((id && strcmp(entry->id.hex, id) != 0) ||
+		    (origin && strcmp(entry->origin, origin) != 0))
 			continue;
 		TRY(store_remove(store, entry));
 		++*count;
@@ -97,7 +104,8 @@ static const char *real_path(struct slice name, struct path *path)
 	if (realpath(given.text, path->text))
 		return path->text;
 	path_format(path, "%.*s.", (int)(base - given.text), given.text);
-	return realpath(path->text, folder.text) ? path_format(path, "%s/%s", folder.text, base) : path_format(path, "%s", given.text);
+	return realpath(path->text, folder.text) ? path_format(path, "%s/%s", folder.text, base) :
+						   path_format(path, "%s", given.text);
 }
 
 static struct error *for_each_file(const struct buffer *list, const char *store,
@@ -105,7 +113,8 @@ static struct error *for_each_file(const struct buffer *list, const char *store,
 {
 	struct path path;
 
-	for (struct slice rest = slice_of_bytes(buffer_bytes(list)), name; list->size && slice_next(&rest, ',', &name);)
+	for (struct slice rest = slice_of_bytes(buffer_bytes(list)), name;
+	     list->size && slice_next(&rest, ',', &name);)
 		TRY(act(store, real_path(name, &path)));
 	return NULL;
 }
@@ -135,10 +144,13 @@ static struct error *run(const struct command *command, char **argv, int *status
 
 	(void)status;
 	TRY(options_parse(command, argv, &settings, NULL));
-	if (!settings.added.size && !settings.removed.size && !settings.purged.size && !settings.purges_all && !settings.lists)
-		return error_usage("buildid-cache needs one of --add, --remove, --purge, --purge-all and --list");
+	if (!settings.added.size && !settings.removed.size && !settings.purged.size &&
+	    !settings.purges_all && !settings.lists)
+		return error_usage("buildid-cache needs one of --add, --remove, --purge, "
+				   "--purge-all and --list");
 	if (!store)
-		return error_failed("there is no store, since HOME is not set; give --buildid-dir before the command");
+		return error_failed("there is no store, since HOME is not set; give --buildid-dir "
+				    "before the command");
 	TRY(for_each_file(&settings.removed, store, remove_file));
 	TRY(for_each_file(&settings.purged, store, purge_path));
 	if (settings.purges_all)

@@ -19,7 +19,8 @@ static void settings_deinit(struct settings *settings)
 #define AT(member) offsetof(struct settings, member)
 
 static const struct option_spec options[] = {
-	{ 'i', "input", "FILE", set_text, AT(reading.options.path), "a recording, or a binary (default: perf.data)" },
+	{ 'i', "input", "FILE", set_text, AT(reading.options.path),
+	  "a recording, or a binary (default: perf.data)" },
 	{ 'H', "with-hits", NULL, set_true, AT(needs_hits), "only the binaries that have samples" },
 	{ 'k', "kernel", NULL, set_true, AT(shows_kernel), "instead, the running kernel's id" },
 	FORCE_OPTION,
@@ -42,7 +43,9 @@ static int compare_binaries(const void *left, const void *right)
 	const struct listed_binary *a = left;
 	const struct listed_binary *b = right;
 
-	return COMPARE(b->in_kernel, a->in_kernel) ?: strcmp(a->path, b->path) ?: memcmp(a->build_id.bytes, b->build_id.bytes, BUILD_ID_MAX);
+	return COMPARE(b->in_kernel, a->in_kernel) ?:
+		       strcmp(a->path, b->path)	   ?:
+		       memcmp(a->build_id.bytes, b->build_id.bytes, BUILD_ID_MAX);
 }
 
 /* Newer recorders give ids only with the mappings, so the header's list is not enough. */
@@ -64,7 +67,8 @@ static struct error *list_binaries(const struct settings *settings)
 
 	results_to_stdout(&results, false);
 	vec_for_each(binary, &found.binaries) {
-		buffer_printf(&results.output.text, "%-40s ", build_id_format(&binary->build_id).hex);
+		buffer_printf(&results.output.text, "%-40s ",
+			      build_id_format(&binary->build_id).hex);
 		put_plain(&results.output.text, binary->path);
 		buffer_putc(&results.output.text, '\n');
 	}

@@ -31,7 +31,8 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static struct error *put_fields(struct session *session, const struct event *event, struct buffer *out)
+static struct error *put_fields(struct session *session, const struct event *event,
+				struct buffer *out)
 {
 	AUTO(buffer_deinit) struct buffer names = { 0 };
 	struct trace_printer *printer;
@@ -44,13 +45,15 @@ static struct error *put_fields(struct session *session, const struct event *eve
 	return NULL;
 }
 
-static struct error *put_details(const struct settings *settings, const struct event *event, struct buffer *out)
+static struct error *put_details(const struct settings *settings, const struct event *event,
+				 struct buffer *out)
 {
 	if (settings->shows_attrs) {
 		buffer_puts(out, ": ");
 		attr_write(&event->attr, ": ", out);
 	} else if (settings->shows_rates) {
-		buffer_printf(out, ": sample_%s=%" PRIu64, event->attr.freq ? "freq" : "period", (uint64_t)event->attr.sample_period);
+		buffer_printf(out, ": sample_%s=%" PRIu64, event->attr.freq ? "freq" : "period",
+			      (uint64_t)event->attr.sample_period);
 	}
 	return settings->shows_fields ? put_fields(settings->reading.session, event, out) : NULL;
 }
@@ -62,7 +65,8 @@ static struct error *list_events(const struct settings *settings, struct buffer 
 	vec_for_each(item, &table->events) {
 		const struct event *event = *item;
 		bool follows = settings->shows_groups && event->leader != event->index;
-		bool is_followed = settings->shows_groups && item != vec_last(&table->events) && item[1]->leader == event->leader;
+		bool is_followed = settings->shows_groups && item != vec_last(&table->events) &&
+				   item[1]->leader == event->leader;
 
 		buffer_puts(out, is_followed && !follows ? "{" : "");
 		put_plain(out, event->name);
@@ -80,7 +84,8 @@ static struct error *run(const struct command *command, char **argv, int *status
 
 	(void)status;
 	TRY(options_parse(command, argv, &settings, NULL));
-	if (settings.shows_groups && (settings.shows_attrs || settings.shows_rates || settings.shows_fields))
+	if (settings.shows_groups &&
+	    (settings.shows_attrs || settings.shows_rates || settings.shows_fields))
 		return error_usage("--group goes with none of the other listings");
 	TRY(reading_prepare(&settings.reading));
 	TRY(reading_open(&settings.reading));

@@ -19,7 +19,8 @@ static void settings_deinit(struct settings *settings)
 #define AT(member) offsetof(struct settings, member)
 
 static const struct option_spec options[] = {
-	{ 'i', "input", "FILE", set_text, AT(reading.options.path), "the recording (default: perf.data)" },
+	{ 'i', "input", "FILE", set_text, AT(reading.options.path),
+	  "the recording (default: perf.data)" },
 	{ 'o', "output", "FILE", set_text, AT(to), "write there, and leave the original as it is" },
 	FORCE_OPTION,
 	{ 0 },
@@ -43,9 +44,11 @@ static struct error *run(const struct command *command, char **argv, int *status
 
 	input->path = settings.to ?: input->path;
 	if (summary.was_whole && !settings.to)
-		say("%s is whole, with %" PRIu64 " samples; it needs no repair", input->path, summary.samples);
+		say("%s is whole, with %" PRIu64 " samples; it needs no repair", input->path,
+		    summary.samples);
 	else
-		say("%s is now whole, with %" PRIu64 " samples; %" PRIu64 " bytes at the end were of no use",
+		say("%s is now whole, with %" PRIu64 " samples; %" PRIu64
+		    " bytes at the end were of no use",
 		    input->path, summary.samples, summary.dropped_bytes);
 	TRY(reading_open(&settings.reading));
 	return reading_skim(&settings.reading);

@@ -19,9 +19,12 @@ static struct error *set_debuginfod(void *member, const char *value)
 
 const struct option_spec search_options[] = {
 	{ 0, "symfs", "DIR", set_text, AT(root), "look for binaries under this root" },
-	{ 0, "kallsyms", "FILE", set_text, AT(kallsyms), "take the kernel's symbols from this list" },
-	{ 'k', "vmlinux", "FILE", set_text, AT(vmlinux), "take them, and source lines, from this image" },
-	{ 0, "debuginfod", "[URLS]", set_debuginfod, AT(asks_debuginfod), "fetch what is missing (default: $DEBUGINFOD_URLS)" },
+	{ 0, "kallsyms", "FILE", set_text, AT(kallsyms),
+	  "take the kernel's symbols from this list" },
+	{ 'k', "vmlinux", "FILE", set_text, AT(vmlinux),
+	  "take them, and source lines, from this image" },
+	{ 0, "debuginfod", "[URLS]", set_debuginfod, AT(asks_debuginfod),
+	  "fetch what is missing (default: $DEBUGINFOD_URLS)" },
 	{ 0 },
 };
 

@@ -4,13 +4,40 @@
 
 #include <inttypes.h>
 
-static const char *const sample_bits[] = { "IP", "TID", "TIME", "ADDR", "READ", "CALLCHAIN", "ID", "CPU", "PERIOD",
-	"STREAM_ID", "RAW", "BRANCH_STACK", "REGS_USER", "STACK_USER", "WEIGHT", "DATA_SRC", "IDENTIFIER", "TRANSACTION",
-	"REGS_INTR", "PHYS_ADDR", "AUX", "CGROUP", "DATA_PAGE_SIZE", "CODE_PAGE_SIZE", "WEIGHT_STRUCT", NULL };
-static const char *const read_bits[] = { "TOTAL_TIME_ENABLED", "TOTAL_TIME_RUNNING", "ID", "GROUP", "LOST", NULL };
-static const char *const branch_bits[] = { "USER", "KERNEL", "HV", "ANY", "ANY_CALL", "ANY_RETURN", "IND_CALL",
-	"ABORT_TX", "IN_TX", "NO_TX", "COND", "CALL_STACK", "IND_JUMP", "CALL", "NO_FLAGS", "NO_CYCLES", "TYPE_SAVE",
-	"HW_INDEX", "PRIV_SAVE", "COUNTERS", NULL };
+static const char *const sample_bits[] = { "IP",
+					   "TID",
+					   "TIME",
+					   "ADDR",
+					   "READ",
+					   "CALLCHAIN",
+					   "ID",
+					   "CPU",
+					   "PERIOD",
+					   "STREAM_ID",
+					   "RAW",
+					   "BRANCH_STACK",
+					   "REGS_USER",
+					   "STACK_USER",
+					   "WEIGHT",
+					   "DATA_SRC",
+					   "IDENTIFIER",
+					   "TRANSACTION",
+					   "REGS_INTR",
+					   "PHYS_ADDR",
+					   "AUX",
+					   "CGROUP",
+					   "DATA_PAGE_SIZE",
+					   "CODE_PAGE_SIZE",
+					   "WEIGHT_STRUCT",
+					   NULL };
+static const char *const read_bits[] = {
+	"TOTAL_TIME_ENABLED", "TOTAL_TIME_RUNNING", "ID", "GROUP", "LOST", NULL
+};
+static const char *const branch_bits[] = {
+	"USER",	    "KERNEL",	 "HV",	      "ANY",	  "ANY_CALL",	"ANY_RETURN", "IND_CALL",
+	"ABORT_TX", "IN_TX",	 "NO_TX",     "COND",	  "CALL_STACK", "IND_JUMP",   "CALL",
+	"NO_FLAGS", "NO_CYCLES", "TYPE_SAVE", "HW_INDEX", "PRIV_SAVE",	"COUNTERS",   NULL
+};
 
 struct attr_field {
 	const char *name;
@@ -31,9 +58,18 @@ static void put_bits(uint64_t value, const char *const *names, struct buffer *ou
 		buffer_printf(out, "%#" PRIx64, value);
 }
 
-#define NUMBER(member) { #member, attr->member }
-#define HEX(member) { #member, attr->member, true }
-#define BITS(member, names) { #member, attr->member, .bits = (names) }
+#define NUMBER(member) \
+	{ \
+#member, attr->member \
+	}
+#define HEX(member) \
+	{ \
+#member, attr->member, true \
+	}
+#define BITS(member, names) \
+	{ \
+#member, attr->member, .bits = (names) \
+	}
 
 void attr_write(const struct perf_event_attr *attr, const char *assignment, struct buffer *out)
 {
@@ -61,10 +97,12 @@ void attr_write(const struct perf_event_attr *attr, const char *assignment, stru
 	/* clang-format on */
 	size_t start = out->size;
 
-	for (const struct attr_field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
+	for (const struct attr_field *field = fields; field < fields + ARRAY_SIZE(fields);
+	     field++) {
 		if (!field->value)
 			continue;
-		buffer_printf(out, "%s%s%s", out->size > start ? ", " : "", field->name, assignment);
+		buffer_printf(out, "%s%s%s", out->size > start ? ", " : "", field->name,
+			      assignment);
 		if (field->bits)
 			put_bits(field->value, field->bits, out);
 		else
@@ -81,7 +119,8 @@ static void put_text_line(const char *label, const char *text, struct buffer *ou
 	buffer_putc(out, '\n');
 }
 
-static void put_number_line(const char *label, uint64_t number, const char *unit, struct buffer *out)
+static void put_number_line(const char *label, uint64_t number, const char *unit,
+			    struct buffer *out)
 {
 	if (number)
 		buffer_printf(out, "# %s : %" PRIu64 "%s\n", label, number, unit);
@@ -89,7 +128,8 @@ static void put_number_line(const char *label, uint64_t number, const char *unit
 
 static void put_time_line(const char *label, uint64_t time, struct buffer *out)
 {
-	buffer_printf(out, "# %s : %" PRIu64 ".%06" PRIu64 "\n", label, time / NS_PER_SECOND, time % NS_PER_SECOND / 1000);
+	buffer_printf(out, "# %s : %" PRIu64 ".%06" PRIu64 "\n", label, time / NS_PER_SECOND,
+		      time % NS_PER_SECOND / 1000);
 }
 
 void info_write_header(const struct recording_info *info, struct buffer *out)
@@ -119,7 +159,8 @@ void info_write_header(const struct recording_info *info, struct buffer *out)
 	if (info->last_sample_time) {
 		put_time_line("time of first sample", info->first_sample_time, out);
 		put_time_line("time of last sample", info->last_sample_time, out);
-		buffer_printf(out, "# sample duration : %.3f ms\n", (double)(info->last_sample_time - info->first_sample_time) / 1e6);
+		buffer_printf(out, "# sample duration : %.3f ms\n",
+			      (double)(info->last_sample_time - info->first_sample_time) / 1e6);
 	}
 	put_number_line("zstd level", info->compression_level, "", out);
 	put_number_line("binaries with carried symbols", info->symbols.binaries.count, "", out);

@@ -1,15 +1,16 @@
 #include "output/record_text.h"
 
 #include "abi/sideband.h"
-#include "output/escape.h"
 #include "base/text.h"
+#include "output/escape.h"
 
 #include <inttypes.h>
 #include <sys/mman.h>
 
 #define BYTES_PER_LINE 16
 
-void registers_write(const struct sample_registers *registers, const struct arch *arch, struct buffer *out)
+void registers_write(const struct sample_registers *registers, const struct arch *arch,
+		     struct buffer *out)
 {
 	const char *const *name = arch ? arch->register_names : &(const char *){ NULL };
 	size_t index = 0;
@@ -30,8 +31,11 @@ void registers_write(const struct sample_registers *registers, const struct arch
 
 void branch_flags_write(struct perf_branch_entry branch, struct buffer *out)
 {
-	buffer_printf(out, "/%c/%c/%c/%u/", branch.mispred ? 'M' : branch.predicted ? 'P' : '-', branch.in_tx ? 'X' : '-',
-		      branch.abort ? 'A' : '-', (unsigned)branch.cycles);
+	buffer_printf(out, "/%c/%c/%c/%u/",
+		      branch.mispred   ? 'M' :
+		      branch.predicted ? 'P' :
+					 '-',
+		      branch.in_tx ? 'X' : '-', branch.abort ? 'A' : '-', (unsigned)branch.cycles);
 }
 
 static void describe_mmap(const uint8_t *record, struct buffer *out)
@@ -40,14 +44,18 @@ static void describe_mmap(const uint8_t *record, struct buffer *out)
 
 	if (!mmap_decode(record, &mmap))
 		return;
-	buffer_printf(out, " %d/%d: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64, (int)mmap.pid, (int)mmap.tid, mmap.start, mmap.size, mmap.offset);
+	buffer_printf(out, " %d/%d: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64, (int)mmap.pid,
+		      (int)mmap.tid, mmap.start, mmap.size, mmap.offset);
 	if (mmap.build_id.size)
 		buffer_printf(out, " <%s>", build_id_format(&mmap.build_id).hex);
 	else if (record_type(record) == PERF_RECORD_MMAP2)
-		buffer_printf(out, " %02x:%02x %" PRIu64 " %" PRIu64, mmap.major, mmap.minor, mmap.inode, mmap.generation);
+		buffer_printf(out, " %02x:%02x %" PRIu64 " %" PRIu64, mmap.major, mmap.minor,
+			      mmap.inode, mmap.generation);
 	if (record_type(record) == PERF_RECORD_MMAP2)
-		buffer_printf(out, "]: %c%c%c%c ", mmap.protection & PROT_READ ? 'r' : '-', mmap.protection & PROT_WRITE ? 'w' : '-',
-			      mmap.protection & PROT_EXEC ? 'x' : '-', mmap.flags & MAP_SHARED ? 's' : 'p');
+		buffer_printf(out, "]: %c%c%c%c ", mmap.protection & PROT_READ ? 'r' : '-',
+			      mmap.protection & PROT_WRITE ? 'w' : '-',
+			      mmap.protection & PROT_EXEC ? 'x' : '-',
+			      mmap.flags & MAP_SHARED ? 's' : 'p');
 	else
 		buffer_printf(out, "]: %c ", mmap.executable ? 'x' : 'r');
 	put_plain(out, mmap.path);
@@ -60,7 +68,8 @@ static void describe_task_change(const uint8_t *record, struct buffer *out)
 
 	if (record_type(record) != PERF_RECORD_COMM) {
 		if (task_decode(record, &task))
-			buffer_printf(out, "(%d:%d):(%d:%d)", (int)task.pid, (int)task.tid, (int)task.parent_pid, (int)task.parent_tid);
+			buffer_printf(out, "(%d:%d):(%d:%d)", (int)task.pid, (int)task.tid,
+				      (int)task.parent_pid, (int)task.parent_tid);
 	} else if (comm_decode(record, &comm)) {
 		buffer_puts(out, comm.is_exec ? " exec: " : ": ");
 		put_plain(out, comm.name);
@@ -91,7 +100,8 @@ static void describe_namespaces(struct cursor *body, struct buffer *out)
 
 	buffer_printf(out, " - nr_namespaces: %" PRIu64 "\n\t\t[", count);
 	for (size_t i = 0; i < count && cursor_left(body); i++) {
-		buffer_printf(out, "%s%zu/%s: %" PRIu64, i ? ", " : "", i, i < ARRAY_SIZE(names) ? names[i] : "UNKNOWN", cursor_u64(body));
+		buffer_printf(out, "%s%zu/%s: %" PRIu64, i ? ", " : "", i,
+			      i < ARRAY_SIZE(names) ? names[i] : "UNKNOWN", cursor_u64(body));
 		buffer_printf(out, "/%#" PRIx64, cursor_u64(body));
 	}
 	buffer_putc(out, ']');
@@ -109,8 +119,10 @@ static void describe_sample(const struct record *record, struct buffer *out)
 	struct sample_fields sample;
 
 	if (record->event && sample_decode(&record->event->attr, record->bytes, &sample))
-		buffer_printf(out, "(IP, %#x): %d/%d: %#" PRIx64 " period: %" PRIu64 " addr: %#" PRIx64, sample.misc,
-			      (int)sample.pid, (int)sample.tid, sample.ip, sample.period, sample.addr);
+		buffer_printf(out,
+			      "(IP, %#x): %d/%d: %#" PRIx64 " period: %" PRIu64 " addr: %#" PRIx64,
+			      sample.misc, (int)sample.pid, (int)sample.tid, sample.ip,
+			      sample.period, sample.addr);
 }
 
 void record_describe(const struct record *record, struct buffer *out)
@@ -175,12 +187,14 @@ static void dump_bytes(const uint8_t *bytes, size_t size, struct buffer *out)
 		}
 		buffer_fill(out, ' ', 3 * (BYTES_PER_LINE - count) + 2);
 		for (size_t i = start; i < start + count; i++)
-			buffer_putc(out, (char)(bytes[i] >= ' ' && bytes[i] <= '~' ? bytes[i] : '.'));
+			buffer_putc(out,
+				    (char)(bytes[i] >= ' ' && bytes[i] <= '~' ? bytes[i] : '.'));
 		buffer_putc(out, '\n');
 	}
 }
 
-static void dump_lists(const struct perf_event_attr *attr, const struct sample_fields *sample, struct buffer *out)
+static void dump_lists(const struct perf_event_attr *attr, const struct sample_fields *sample,
+		       struct buffer *out)
 {
 	size_t counters = read_count(attr->read_format, sample->read);
 
@@ -191,7 +205,8 @@ static void dump_lists(const struct perf_event_attr *attr, const struct sample_f
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
 		buffer_printf(out, "... branch stack: nr:%zu\n", sample->branches.count);
 	for (size_t i = 0; i < sample->branches.count; i++) {
-		buffer_printf(out, "..... %2zu: %016" PRIx64 " -> %016" PRIx64 " ", i, branch_from(&sample->branches, i), branch_to(&sample->branches, i));
+		buffer_printf(out, "..... %2zu: %016" PRIx64 " -> %016" PRIx64 " ", i,
+			      branch_from(&sample->branches, i), branch_to(&sample->branches, i));
 		branch_flags_write(branch_entry(&sample->branches, i), out);
 		buffer_putc(out, '\n');
 	}
@@ -200,11 +215,13 @@ static void dump_lists(const struct perf_event_attr *attr, const struct sample_f
 	for (size_t i = 0; i < counters; i++) {
 		struct counter_value counter = read_counter(attr->read_format, sample->read, i);
 
-		buffer_printf(out, "..... id %016" PRIx64 ", value %016" PRIx64 "\n", counter.id, counter.value);
+		buffer_printf(out, "..... id %016" PRIx64 ", value %016" PRIx64 "\n", counter.id,
+			      counter.value);
 	}
 }
 
-static void dump_registers(const char *label, const struct sample_registers *registers, const struct arch *arch, struct buffer *out)
+static void dump_registers(const char *label, const struct sample_registers *registers,
+			   const struct arch *arch, struct buffer *out)
 {
 	if (!registers->abi)
 		return;
@@ -213,7 +230,8 @@ static void dump_registers(const char *label, const struct sample_registers *reg
 	buffer_putc(out, '\n');
 }
 
-static void dump_sample(const struct perf_event_attr *attr, const struct sample_fields *sample, const struct arch *arch, struct buffer *out)
+static void dump_sample(const struct perf_event_attr *attr, const struct sample_fields *sample,
+			const struct arch *arch, struct buffer *out)
 {
 	const struct {
 		uint64_t bits;
@@ -237,7 +255,8 @@ static void dump_sample(const struct perf_event_attr *attr, const struct sample_
 	dump_registers("intr", &sample->interrupt_registers, arch, out);
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
 		if (attr->sample_type & words[i].bits)
-			buffer_printf(out, "... %s: %#" PRIx64 "\n", words[i].label, words[i].value);
+			buffer_printf(out, "... %s: %#" PRIx64 "\n", words[i].label,
+				      words[i].value);
 	}
 }
 
@@ -247,11 +266,13 @@ void record_dump(const struct record *record, const struct arch *arch, struct bu
 	unsigned size = record_size(record->bytes);
 	struct sample_fields sample;
 
-	buffer_printf(out, "\n%#" PRIx64 " [%#x]: event: %u\n.\n. ... raw event: size %u bytes\n", offset, size, record_type(record->bytes), size);
+	buffer_printf(out, "\n%#" PRIx64 " [%#x]: event: %u\n.\n. ... raw event: size %u bytes\n",
+		      offset, size, record_type(record->bytes), size);
 	dump_bytes(record->bytes, size, out);
 	buffer_printf(out, "\n%" PRIu64 " %#" PRIx64 " [%#x]: ", record->time, offset, size);
 	record_describe(record, out);
 	buffer_putc(out, '\n');
-	if (record_type(record->bytes) == PERF_RECORD_SAMPLE && record->event && sample_decode(&record->event->attr, record->bytes, &sample))
+	if (record_type(record->bytes) == PERF_RECORD_SAMPLE && record->event &&
+	    sample_decode(&record->event->attr, record->bytes, &sample))
 		dump_sample(&record->event->attr, &sample, arch, out);
 }

@@ -7,7 +7,8 @@ static const struct {
 	const char *field; /* as -F names it */
 	struct table_column column;
 } measures[] = {
-	[MEASURE_CHILDREN] = { "overhead_children", { "Children", "children", COLUMN_PERCENT, PERCENT_WIDTH } },
+	[MEASURE_CHILDREN] = { "overhead_children",
+			       { "Children", "children", COLUMN_PERCENT, PERCENT_WIDTH } },
 	[MEASURE_SELF] = { "overhead", { "Overhead", "overhead", COLUMN_PERCENT, PERCENT_WIDTH } },
 	[MEASURE_SAMPLES] = { "sample", { "Samples", "samples", COLUMN_NUMBER, NUMBER_WIDTH } },
 	[MEASURE_PERIOD] = { "period", { "Period", "period", COLUMN_NUMBER, NUMBER_WIDTH } },
@@ -27,7 +28,8 @@ struct error *report_columns_add(report_columns *columns, struct report_column c
 	return report_columns_have(columns, column) ? NULL : vec_push(columns, column);
 }
 
-struct error *report_columns_parse(report_columns *columns, const char *text, sort_key_list *keys, struct session *session)
+struct error *report_columns_parse(report_columns *columns, const char *text, sort_key_list *keys,
+				   struct session *session)
 {
 	for (struct slice rest = slice_of(text), name; slice_next(&rest, ',', &name);) {
 		struct report_column column = { 0 };
@@ -36,20 +38,24 @@ struct error *report_columns_parse(report_columns *columns, const char *text, so
 			column.measure = slice_equals(name, measures[i].field) ? i : column.measure;
 		if (!column.measure)
 			TRY(error_context(sort_keys_add(keys, name, session, &column.key),
-					  "a field is overhead, overhead_children, sample, period or a sort key"));
+					  "a field is overhead, overhead_children, sample, period "
+					  "or a sort key"));
 		TRY(report_columns_add(columns, column));
 	}
 	return NULL;
 }
 
-struct error *report_column_describe(struct report_column column, const struct histogram_options *options, struct table *table)
+struct error *report_column_describe(struct report_column column,
+				     const struct histogram_options *options, struct table *table)
 {
 	struct table_column described = measures[column.measure].column;
 
 	if (!column.measure) {
 		const struct sort_key *key = &options->keys.items[column.key];
 
-		described = (struct table_column){ key->header ?: key->field, sort_key_name(key), key->is_number ? COLUMN_NUMBERED : COLUMN_TEXT, 0 };
+		described =
+			(struct table_column){ key->header ?: key->field, sort_key_name(key),
+					       key->is_number ? COLUMN_NUMBERED : COLUMN_TEXT, 0 };
 	} else if (column.measure == MEASURE_SELF && options->with_children) {
 		described.header = "Self";
 		described.key = "self";
@@ -58,7 +64,8 @@ struct error *report_column_describe(struct report_column column, const struct h
 }
 
 struct error *report_column_fill(struct report_column column, const struct histogram *histogram,
-				 const struct histogram_row *row, struct tally total, struct table *table)
+				 const struct histogram_row *row, struct tally total,
+				 struct table *table)
 {
 	struct cell cell;
 

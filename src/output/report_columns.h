@@ -4,7 +4,13 @@
 #include "analysis/histogram.h"
 #include "output/table.h"
 
-enum report_measure { MEASURE_NONE, MEASURE_CHILDREN, MEASURE_SELF, MEASURE_SAMPLES, MEASURE_PERIOD };
+enum report_measure {
+	MEASURE_NONE,
+	MEASURE_CHILDREN,
+	MEASURE_SELF,
+	MEASURE_SAMPLES,
+	MEASURE_PERIOD
+};
 
 struct report_column {
 	enum report_measure measure;
@@ -16,9 +22,14 @@ typedef VEC(struct report_column) report_columns;
 /* Does nothing if the column is there. */
 MUST_USE struct error *report_columns_add(report_columns *columns, struct report_column column);
 /* Adds a comma-separated list of measures and sort keys. The keys join `keys` too. */
-MUST_USE struct error *report_columns_parse(report_columns *columns, const char *text, sort_key_list *keys, struct session *session);
+MUST_USE struct error *report_columns_parse(report_columns *columns, const char *text,
+					    sort_key_list *keys, struct session *session);
 bool report_columns_have(const report_columns *columns, struct report_column column);
 
-MUST_USE struct error *report_column_describe(struct report_column column, const struct histogram_options *options, struct table *table);
-MUST_USE struct error *report_column_fill(struct report_column column, const struct histogram *histogram,
-					  const struct histogram_row *row, struct tally total, struct table *table);
+MUST_USE struct error *report_column_describe(struct report_column column,
+					      const struct histogram_options *options,
+					      struct table *table);
+MUST_USE struct error *report_column_fill(struct report_column column,
+					  const struct histogram *histogram,
+					  const struct histogram_row *row, struct tally total,
+					  struct table *table);

@@ -36,7 +36,8 @@ struct error *packer_pack(struct packer *packer, struct bytes records, struct bu
 		TRY_ALLOC(buffer_reserve(out, RECORD_MAX_SIZE));
 
 		ZSTD_inBuffer piece = { records.data + at, MIN(PIECE_SIZE, records.size - at), 0 };
-		ZSTD_outBuffer packed = { out->data + out->size, RECORD_MAX_SIZE - RECORD_HEADER_SIZE, 0 };
+		ZSTD_outBuffer packed = { out->data + out->size,
+					  RECORD_MAX_SIZE - RECORD_HEADER_SIZE, 0 };
 		size_t left = ZSTD_compressStream2(packer->zstd, &packed, &piece, ZSTD_e_flush);
 
 		if (left)

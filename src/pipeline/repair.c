@@ -28,7 +28,8 @@ static bool is_sound(const struct record *record)
 
 	switch (record_type(record->bytes)) {
 	case PERF_RECORD_SAMPLE:
-		return !record->event || sample_decode(&record->event->attr, record->bytes, &sample);
+		return !record->event ||
+		       sample_decode(&record->event->attr, record->bytes, &sample);
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		return mmap_decode(record->bytes, &mmap);
@@ -56,20 +57,23 @@ static void walk_records(struct survey *survey)
 		survey->extent = perfdata_extent(survey->source);
 		vec_for_each(record, &batch.records) {
 			if (!is_sound(record)) {
-				survey->damage = error_first(record_damaged(record), survey->damage);
+				survey->damage =
+					error_first(record_damaged(record), survey->damage);
 				survey->extent.whole_end = record_input_offset(record);
 				return;
 			}
 			if (record_type(record->bytes) != PERF_RECORD_SAMPLE)
 				continue;
 			survey->samples++;
-			info->first_sample_time = MIN(info->first_sample_time ?: UINT64_MAX, record->time);
+			info->first_sample_time =
+				MIN(info->first_sample_time ?: UINT64_MAX, record->time);
 			info->last_sample_time = MAX(info->last_sample_time, record->time);
 		}
 	}
 }
 
-static struct error *add_symbols(const char *path, const struct search_paths *search, struct recording_info *info)
+static struct error *add_symbols(const char *path, const struct search_paths *search,
+				 struct recording_info *info)
 {
 	struct session_options options = { .path = path, .search = *search };
 	OWNED(session) *session = NULL;
@@ -96,20 +100,24 @@ static struct error *repair(const char *path, const char *to, const struct searc
 
 	stat(path, &status);
 	*summary = (struct repair_summary){
-		.was_whole = !survey.damage && !losses[LOSS_UNFINISHED_RECORDING] && !losses[LOSS_CUT_RECORDING],
+		.was_whole = !survey.damage && !losses[LOSS_UNFINISHED_RECORDING] &&
+			     !losses[LOSS_CUT_RECORDING],
 		.samples = survey.samples,
-		};
+	};
 	if (!summary->was_whole)
-		summary->dropped_bytes = (uint64_t)status.st_size - MIN(survey.extent.whole_end, (uint64_t)status.st_size);
+		summary->dropped_bytes = (uint64_t)status.st_size -
+					 MIN(survey.extent.whole_end, (uint64_t)status.st_size);
 	if (summary->was_whole && !to)
 		return NULL;
 	if (survey.damage && survey.damage->kind == ERROR_NO_MEMORY)
 		return TAKE(survey.damage);
 	if (!survey.extent.is_plain)
-		return error_failed("only a single file can be repaired, unpacked and in this machine's byte order; "
+		return error_failed("only a single file can be repaired, unpacked and in this "
+				    "machine's byte order; "
 				    "kymo's other commands read it as it is");
 	if (survey.damage && (!to || file_is_same(path, to)))
-		return error_failed("%s; all after that would be lost, so give -o to save what precedes it in another file",
+		return error_failed("%s; all after that would be lost, so give -o to save what "
+				    "precedes it in another file",
 				    survey.damage->message);
 
 	TRY(writer_resume(path, survey.extent, to ?: path, info, &writer));

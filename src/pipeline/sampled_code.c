@@ -14,8 +14,10 @@ struct error *sampled_code_list(const struct frame_table *frames, struct recordi
 		struct binary *binary = frame_table_get(frames, id)->binary;
 
 		if (binary && build_id_of(binary).size)
-			TRY(recording_info_add_binary(info, (struct listed_binary){ binary->identity.path, build_id_of(binary),
-										    binary_is_in_kernel(binary) }));
+			TRY(recording_info_add_binary(
+				info,
+				(struct listed_binary){ binary->identity.path, build_id_of(binary),
+							binary_is_in_kernel(binary) }));
 	}
 	return NULL;
 }
@@ -36,7 +38,8 @@ static bool is_listed(const struct recording_info *info, const struct build_id *
 	return false;
 }
 
-struct error *sampled_code_store(struct binary_set *binaries, const struct recording_info *info, const char *store)
+struct error *sampled_code_store(struct binary_set *binaries, const struct recording_info *info,
+				 const char *store)
 {
 	struct binary *binary;
 
@@ -44,7 +47,9 @@ struct error *sampled_code_store(struct binary_set *binaries, const struct recor
 		const struct elf_file *file = binary_file(binary);
 
 		if (file && is_listed(info, &file->build_id) && !elf_file_was_overwritten(file))
-			TRY(store_add(store, binary->identity.path, binary->identity.kind == BINARY_VDSO ? STORED_VDSO : STORED_ELF,
+			TRY(store_add(store, binary->identity.path,
+				      binary->identity.kind == BINARY_VDSO ? STORED_VDSO :
+									     STORED_ELF,
 				      file, &file->build_id, true));
 	}
 	return NULL;

@@ -6,8 +6,11 @@
 #include "symbols/binary_set.h"
 
 /* Adds the frames' binaries to those that `info` lists by build id. */
-MUST_USE struct error *sampled_code_list(const struct frame_table *frames, struct recording_info *info);
+MUST_USE struct error *sampled_code_list(const struct frame_table *frames,
+					 struct recording_info *info);
 /* The same, and adds their symbols to those that it carries. */
-MUST_USE struct error *sampled_code_describe(const struct frame_table *frames, struct recording_info *info);
+MUST_USE struct error *sampled_code_describe(const struct frame_table *frames,
+					     struct recording_info *info);
 /* Adds the listed binaries to the build-id store. */
-MUST_USE struct error *sampled_code_store(struct binary_set *binaries, const struct recording_info *info, const char *store);
+MUST_USE struct error *sampled_code_store(struct binary_set *binaries,
+					  const struct recording_info *info, const char *store);

@@ -23,6 +23,7 @@ void frame_description_deinit(struct frame_description *description)
 /*
  * A signal handler "returns" to the start of a trampoline that nothing called. The byte before it
  * has no symbol, though libc extends the trampoline's CFI over it for the sake of unwinders.
+ * The arm64 vDSO has no CFI there.
  */
 static struct error *find_symbol(struct binary *binary, uint64_t offset,
 				 struct symbol_match *symbol)
@@ -30,7 +31,8 @@ static struct error *find_symbol(struct binary *binary, uint64_t offset,
 	struct symbol_match next;
 
 	TRY(binary_symbol_at_offset(binary, offset, symbol));
-	if (!symbol->is_nameless || symbol->start != offset)
+	if (symbol->name ? !symbol->is_nameless || symbol->start != offset :
+			   binary->identity.kind != BINARY_VDSO)
 		return NULL;
 	TRY(binary_symbol_at_offset(binary, offset + 1, &next));
 	if (next.name && next.start == offset + 1)

@@ -13,7 +13,8 @@ bool event_defers_chains(const struct event *event)
 {
 	uint64_t flags = load_u64((const uint8_t *)&event->attr.read_format + WORD);
 
-	return flags & BIT(BYTE_ORDER == LITTLE_ENDIAN ? FLAG_DEFER_CALLCHAIN : 63 - FLAG_DEFER_CALLCHAIN);
+	return flags &
+	       BIT(BYTE_ORDER == LITTLE_ENDIAN ? FLAG_DEFER_CALLCHAIN : 63 - FLAG_DEFER_CALLCHAIN);
 }
 
 void deferred_chains_deinit(struct deferred_chains *deferred)
@@ -30,11 +31,13 @@ static bool ends_in_cookie(struct call_chain chain)
 	return chain.count >= 2 && chain.entries[chain.count - 2] == CONTEXT_USER_DEFERRED;
 }
 
-struct error *deferred_chains_hold(struct deferred_chains *deferred, const struct record *sample, bool *is_held)
+struct error *deferred_chains_hold(struct deferred_chains *deferred, const struct record *sample,
+				   bool *is_held)
 {
 	struct sample_fields fields;
 
-	*is_held = sample_decode(&sample->event->attr, sample->bytes, &fields) && ends_in_cookie(fields.chain);
+	*is_held = sample_decode(&sample->event->attr, sample->bytes, &fields) &&
+		   ends_in_cookie(fields.chain);
 	if (!*is_held)
 		return NULL;
 	if (!map_get(&deferred->by_thread, fields.tid)) {
@@ -42,7 +45,8 @@ struct error *deferred_chains_hold(struct deferred_chains *deferred, const struc
 		TRY(map_put(&deferred->by_thread, fields.tid, deferred->waiting.count));
 	}
 
-	record_list *samples = &deferred->waiting.items[map_get(&deferred->by_thread, fields.tid) - 1];
+	record_list *samples =
+		&deferred->waiting.items[map_get(&deferred->by_thread, fields.tid) - 1];
 
 	TRY(vec_push(samples, *sample));
 	block_retain(sample->block, 1);
@@ -51,7 +55,8 @@ struct error *deferred_chains_hold(struct deferred_chains *deferred, const struc
 }
 
 /* Replaces the sample by one with the whole chain, if the cookie is its own and there is room. */
-static struct error *complete(struct deferred_chains *deferred, uint64_t cookie, struct bytes user, struct record *sample)
+static struct error *complete(struct deferred_chains *deferred, uint64_t cookie, struct bytes user,
+			      struct record *sample)
 {
 	AUTO_FREE u64_vec chain = { 0 };
 	struct sample_fields fields;
@@ -76,7 +81,8 @@ static struct error *complete(struct deferred_chains *deferred, uint64_t cookie,
 	return NULL;
 }
 
-static struct error *release(struct deferred_chains *deferred, record_list *samples, record_list *ready)
+static struct error *release(struct deferred_chains *deferred, record_list *samples,
+			     record_list *ready)
 {
 	TRY(vec_append(ready, samples->items, samples->count));
 	deferred->count -= samples->count;
@@ -84,17 +90,21 @@ static struct error *release(struct deferred_chains *deferred, record_list *samp
 	return NULL;
 }
 
-struct error *deferred_chains_apply(struct deferred_chains *deferred, const struct record *record, record_list *ready)
+struct error *deferred_chains_apply(struct deferred_chains *deferred, const struct record *record,
+				    record_list *ready)
 {
 	uint32_t type = record_type(record->bytes);
 	struct cursor body = record_body(record->bytes);
 	struct record_stamp stamp;
 
-	if (!deferred->count || !record->event || (type != RECORD_CALLCHAIN_DEFERRED && type != PERF_RECORD_EXIT) ||
-	    !stamp_decode(&record->event->attr, record->bytes, &stamp) || !map_get(&deferred->by_thread, stamp.tid))
+	if (!deferred->count || !record->event ||
+	    (type != RECORD_CALLCHAIN_DEFERRED && type != PERF_RECORD_EXIT) ||
+	    !stamp_decode(&record->event->attr, record->bytes, &stamp) ||
+	    !map_get(&deferred->by_thread, stamp.tid))
 		return NULL;
 
-	record_list *samples = &deferred->waiting.items[map_get(&deferred->by_thread, stamp.tid) - 1];
+	record_list *samples =
+		&deferred->waiting.items[map_get(&deferred->by_thread, stamp.tid) - 1];
 
 	if (type == RECORD_CALLCHAIN_DEFERRED) {
 		uint64_t cookie = cursor_u64(&body);

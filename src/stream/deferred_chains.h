@@ -21,9 +21,12 @@ struct deferred_chains {
 void deferred_chains_deinit(struct deferred_chains *deferred);
 
 /* Keeps a sample, with a reference of its own, if its chain is incomplete. */
-MUST_USE struct error *deferred_chains_hold(struct deferred_chains *deferred, const struct record *sample, bool *is_held);
-/* Appends to `ready` the samples that a CALLCHAIN_DEFERRED record, or their thread's EXIT, sets free. */
-MUST_USE struct error *deferred_chains_apply(struct deferred_chains *deferred, const struct record *record, record_list *ready);
+MUST_USE struct error *deferred_chains_hold(struct deferred_chains *deferred,
+					    const struct record *sample, bool *is_held);
+/* Appends to `ready` the samples that a CALLCHAIN_DEFERRED record, or their thread's EXIT, sets
+ * free. */
+MUST_USE struct error *deferred_chains_apply(struct deferred_chains *deferred,
+					     const struct record *record, record_list *ready);
 /* Appends all that are waiting, as they are. */
 MUST_USE struct error *deferred_chains_flush(struct deferred_chains *deferred, record_list *ready);
 

@@ -20,10 +20,13 @@ struct carried_binary *carried_symbols_find(const struct carried_symbols *carrie
 {
 	uint32_t id;
 
-	return interner_find(&carried->identities, key.data, key.size, &id) ? carried->binaries.items[id] : NULL;
+	return interner_find(&carried->identities, key.data, key.size, &id) ?
+		       carried->binaries.items[id] :
+		       NULL;
 }
 
-static struct error *find_or_add(struct carried_symbols *carried, const struct binary_identity *identity,
+static struct error *find_or_add(struct carried_symbols *carried,
+				 const struct binary_identity *identity,
 				 struct carried_binary **binary)
 {
 	uint32_t id;
@@ -39,11 +42,13 @@ static struct error *find_or_add(struct carried_symbols *carried, const struct b
 	carried->binaries.items[carried->binaries.count++] = *binary;
 	(*binary)->identity = *identity;
 	(*binary)->identity.load_symbol = NULL;
-	TRY_ALLOC((*binary)->identity.path = arena_copy(&(*binary)->symbols.strings, identity->path, strlen(identity->path)));
+	TRY_ALLOC((*binary)->identity.path = arena_copy(&(*binary)->symbols.strings, identity->path,
+							strlen(identity->path)));
 	return intern(&carried->identities, carried->key.data, carried->key.size, &id);
 }
 
-struct error *carried_symbols_add(struct carried_symbols *carried, struct binary *binary, uint64_t offset)
+struct error *carried_symbols_add(struct carried_symbols *carried, struct binary *binary,
+				  uint64_t offset)
 {
 	size_t known = interner_count(&carried->known_symbols);
 	struct carried_binary *entry;
@@ -59,11 +64,22 @@ struct error *carried_symbols_add(struct carried_symbols *carried, struct binary
 	TRY(intern(&carried->known_symbols, key, sizeof(key), &id));
 	if (id < known)
 		return NULL;
-	TRY(find_or_add(carried, &binary->identity, &entry));
+
+	struct binary_identity identity = binary->identity;
+
+	/* No record gives the vDSO's id, but readers learn it from the list of binaries. */
+	if (identity.kind == BINARY_VDSO && binary_file(binary))
+		identity.build_id = binary_file(binary)->build_id;
+	TRY(find_or_add(carried, &identity, &entry));
 	if (binary_file(binary) && !binary->identity.build_id.size)
 		entry->stamp = elf_file_stamp(binary_file(binary));
-	return symbol_table_add_named(&entry->symbols, (struct symbol){ .start = match.start, .size = match.size,
-		.generation = match.generation, .kind = (uint8_t)match.kind, .is_nameless = match.is_nameless }, slice_of(match.name));
+	return symbol_table_add_named(&entry->symbols,
+				      (struct symbol){ .start = match.start,
+						       .size = match.size,
+						       .generation = match.generation,
+						       .kind = (uint8_t)match.kind,
+						       .is_nameless = match.is_nameless },
+				      slice_of(match.name));
 }
 
 static void put_string(struct buffer *out, const char *text)
@@ -118,14 +134,17 @@ static struct error *decode_binary(struct cursor *cursor, struct carried_symbols
 
 		symbol.size = cursor_u32(cursor);
 		symbol.generation = cursor_u32(cursor);
-		symbol.kind = cursor_u8(cursor) == SYMBOL_VARIABLE ? SYMBOL_VARIABLE : SYMBOL_FUNCTION;
+		symbol.kind =
+			cursor_u8(cursor) == SYMBOL_VARIABLE ? SYMBOL_VARIABLE : SYMBOL_FUNCTION;
 		symbol.is_nameless = cursor_u8(cursor) & FLAG_NAMELESS;
-		TRY(symbol_table_add_named(&binary->symbols, symbol, slice_of(cursor_string(cursor))));
+		TRY(symbol_table_add_named(&binary->symbols, symbol,
+					   slice_of(cursor_string(cursor))));
 	}
 	return NULL;
 }
 
-struct error *carried_symbols_decode(struct cursor *cursor, struct carried_symbols *carried, bool *is_known)
+struct error *carried_symbols_decode(struct cursor *cursor, struct carried_symbols *carried,
+				     bool *is_known)
 {
 	struct slice magic = slice_of_bytes(cursor_bytes(cursor, strlen(MAGIC)));
 

@@ -18,10 +18,13 @@ struct carried_symbols {
 void carried_symbols_deinit(struct carried_symbols *carried);
 
 /* Adds the binary, and the symbol at one of its offsets if it has one. */
-MUST_USE struct error *carried_symbols_add(struct carried_symbols *carried, struct binary *binary, uint64_t offset);
+MUST_USE struct error *carried_symbols_add(struct carried_symbols *carried, struct binary *binary,
+					   uint64_t offset);
 /* NULL if the binary is not there. `key` is from binary_identity_key(). */
-struct carried_binary *carried_symbols_find(const struct carried_symbols *carried, struct bytes key);
+struct carried_binary *carried_symbols_find(const struct carried_symbols *carried,
+					    struct bytes key);
 
 void carried_symbols_encode(const struct carried_symbols *carried, struct buffer *out);
 /* Damage fails the cursor, and leaves nothing carried. `*is_known` is false for a later version. */
-MUST_USE struct error *carried_symbols_decode(struct cursor *cursor, struct carried_symbols *carried, bool *is_known);
+MUST_USE struct error *carried_symbols_decode(struct cursor *cursor,
+					      struct carried_symbols *carried, bool *is_known);

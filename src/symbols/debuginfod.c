@@ -19,12 +19,17 @@ static void *load_library(void)
 
 struct error *debuginfod_check(void)
 {
-	return load_library() ? NULL : error_failed("cannot load " LIBRARY " (%s); Debian has it in libdebuginfod1", dlerror());
+	return load_library() ?
+		       NULL :
+		       error_failed("cannot load " LIBRARY " (%s); Debian has it in libdebuginfod1",
+				    dlerror());
 }
 
-const char *debuginfod_fetch(enum debuginfod_kind kind, const struct build_id *id, struct path *path)
+const char *debuginfod_fetch(enum debuginfod_kind kind, const struct build_id *id,
+			     struct path *path)
 {
-	const char *finder = kind == DEBUGINFOD_EXECUTABLE ? "debuginfod_find_executable" : "debuginfod_find_debuginfo";
+	const char *finder = kind == DEBUGINFOD_EXECUTABLE ? "debuginfod_find_executable" :
+							     "debuginfod_find_debuginfo";
 	void *library = id->size ? load_library() : NULL;
 	AUTO_FREE char *found = NULL;
 

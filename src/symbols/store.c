@@ -26,16 +26,19 @@ static const char *link_path(const char *store, const char *hex, struct path *pa
 	return path_format(path, "%s/" INDEX "/%.2s/%s", store, hex, hex + 2);
 }
 
-const char *store_find(const char *store, const struct build_id *id, const char *name, struct path *path)
+const char *store_find(const char *store, const struct build_id *id, const char *name,
+		       struct path *path)
 {
 	struct path link;
 	struct stat status;
 
 	path->text[0] = '\0';
-	if (!store || !id->size || stat(link_path(store, build_id_format(id).hex, &link), &status) < 0)
+	if (!store || !id->size ||
+	    stat(link_path(store, build_id_format(id).hex, &link), &status) < 0)
 		return path->text;
 	/* In old stores, the link leads to the binary itself. */
-	return S_ISDIR(status.st_mode) ? path_format(path, "%s/%s", link.text, name) : path_format(path, "%s", link.text);
+	return S_ISDIR(status.st_mode) ? path_format(path, "%s/%s", link.text, name) :
+					 path_format(path, "%s", link.text);
 }
 
 /* No other thread, here or in another pid namespace, has this name. Listings skip it. */
@@ -60,7 +63,8 @@ static struct error *write_copy(const char *path, const struct elf_file *file, b
 	struct path source;
 
 	path_format(&source, "/proc/self/fd/%d", file->fd);
-	if (may_link && file->fd >= 0 && linkat(AT_FDCWD, source.text, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
+	if (may_link && file->fd >= 0 &&
+	    linkat(AT_FDCWD, source.text, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
 		return NULL;
 
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
@@ -72,13 +76,15 @@ static struct error *write_copy(const char *path, const struct elf_file *file, b
 }
 
 /* A stripped build has the id of the full one, so of two the larger is kept. */
-static struct error *is_as_good(const char *path, const struct elf_file *file, bool may_link, bool *as_good)
+static struct error *is_as_good(const char *path, const struct elf_file *file, bool may_link,
+				bool *as_good)
 {
 	OWNED(elf_file) *stored = NULL;
 
 	TRY(error_tolerate(elf_file_open(path, &stored)));
 	*as_good = stored && build_id_equals(&stored->build_id, &file->build_id) &&
-		   stored->status.st_size >= file->status.st_size && (may_link || stored->status.st_nlink == 1);
+		   stored->status.st_size >= file->status.st_size &&
+		   (may_link || stored->status.st_nlink == 1);
 	return NULL;
 }
 
@@ -120,8 +126,8 @@ static bool climbs(const char *origin)
 	return starts_with(origin, "../") || strstr(origin, "/../") || ends_with(origin, "/..");
 }
 
-struct error *store_add(const char *store, const char *origin, const char *name, const struct elf_file *file,
-			const struct build_id *id, bool may_link)
+struct error *store_add(const char *store, const char *origin, const char *name,
+			const struct elf_file *file, const struct build_id *id, bool may_link)
 {
 	struct error *error = NULL;
 
@@ -144,15 +150,18 @@ void store_entries_deinit(store_entries *entries)
 	vec_deinit(entries);
 }
 
-static struct error *list_link(const char *store, const char *prefix, const char *rest, store_entries *entries)
+static struct error *list_link(const char *store, const char *prefix, const char *rest,
+			       store_entries *entries)
 {
 	struct store_entry entry;
 	struct path link;
 	struct path target = { "" };
 
 	if (strlen(prefix) != 2 ||
-	    (size_t)snprintf(entry.id.hex, sizeof(entry.id.hex), "%s%s", prefix, rest) >= sizeof(entry.id.hex) ||
-	    readlink(link_path(store, entry.id.hex, &link), target.text, sizeof(target.text) - 1) < 0)
+	    (size_t)snprintf(entry.id.hex, sizeof(entry.id.hex), "%s%s", prefix, rest) >=
+		    sizeof(entry.id.hex) ||
+	    readlink(link_path(store, entry.id.hex, &link), target.text, sizeof(target.text) - 1) <
+		    0)
 		return NULL;
 
 	struct slice origin = slice_of(target.text);
@@ -162,7 +171,8 @@ static struct error *list_link(const char *store, const char *prefix, const char
 		return NULL;
 	slice_eat(&origin, "/");
 	TRY(vec_reserve(entries, 1));
-	if (asprintf(&entry.origin, "%s%.*s", origin.data[0] == '[' ? "" : "/", SLICE_ARGS(origin)) < 0)
+	if (asprintf(&entry.origin, "%s%.*s", origin.data[0] == '[' ? "" : "/",
+		     SLICE_ARGS(origin)) < 0)
 		return error_no_memory();
 	entries->items[entries->count++] = entry;
 	return NULL;
@@ -179,7 +189,8 @@ struct error *store_list(const char *store, store_entries *entries)
 	vec_for_each(prefix, &prefixes.names) {
 		AUTO(directory_deinit) struct directory links = { 0 };
 
-		TRY(error_tolerate(directory_read(path_format(&path, "%s/" INDEX "/%s", store, *prefix), &links)));
+		TRY(error_tolerate(directory_read(
+			path_format(&path, "%s/" INDEX "/%s", store, *prefix), &links)));
 		vec_for_each(rest, &links.names)
 			TRY(list_link(store, *prefix, *rest, entries));
 	}
@@ -188,7 +199,9 @@ struct error *store_list(const char *store, store_entries *entries)
 
 static struct error *remove_file(const char *path)
 {
-	return remove(path) < 0 && errno != ENOENT && errno != ENOTEMPTY ? error_system(errno, "cannot remove %s", path) : NULL;
+	return remove(path) < 0 && errno != ENOENT && errno != ENOTEMPTY ?
+		       error_system(errno, "cannot remove %s", path) :
+		       NULL;
 }
 
 struct error *store_remove(const char *store, const struct store_entry *entry)

@@ -22,14 +22,16 @@
 /* $PERF_BUILDID_DIR, or ~/.debug; NULL if there is neither. */
 const char *store_default(struct path *path);
 /* Returns `path->text`, which is empty if there is no store or no id. The file need not exist. */
-const char *store_find(const char *store, const struct build_id *id, const char *name, struct path *path);
+const char *store_find(const char *store, const struct build_id *id, const char *name,
+		       struct path *path);
 
 /*
  * Adds a file, which has a build id, as `name` in the entry for `origin`. A hard link is free, but
  * is spoilt if the original is overwritten in place.
  */
 MUST_USE struct error *store_add(const char *store, const char *origin, const char *name,
-				 const struct elf_file *file, const struct build_id *id, bool may_link);
+				 const struct elf_file *file, const struct build_id *id,
+				 bool may_link);
 
 struct store_entry {
 	struct build_id_text id;

@@ -14,7 +14,10 @@ struct trace_printer {
 	const struct tracing_data *data;
 	struct tep_handle *tep;
 	struct trace_seq sequence;
-	VEC(struct parsed_format { struct tep_event *event; bool was_tried; }) parsed; /* for each format */
+	VEC(struct parsed_format {
+		struct tep_event *event;
+		bool was_tried;
+	}) parsed; /* for each format */
 	kernel_namer *namer;
 	void *context;
 	struct buffer text;
@@ -40,13 +43,16 @@ static void register_strings(struct trace_printer *printer)
 	uint64_t address;
 
 	for (struct slice rest = printer->data->strings, line; slice_next_line(&rest, &line);) {
-		if (parse_hex(slice_word(&line), &address) && slice_eat(&line, " : ") && line.size > strlen("\"\\n\""))
-			tep_register_print_string(printer->tep, path_format(&text, "%.*s", SLICE_ARGS(line)), address);
+		if (parse_hex(slice_word(&line), &address) && slice_eat(&line, " : ") &&
+		    line.size > strlen("\"\\n\""))
+			tep_register_print_string(printer->tep,
+						  path_format(&text, "%.*s", SLICE_ARGS(line)),
+						  address);
 	}
 }
 
-struct error *trace_printer_create(const struct tracing_data *data, kernel_namer *namer, void *context,
-				   struct trace_printer **printer)
+struct error *trace_printer_create(const struct tracing_data *data, kernel_namer *namer,
+				   void *context, struct trace_printer **printer)
 {
 	OWNED(trace_printer) *created = calloc(1, sizeof(*created));
 
@@ -58,9 +64,12 @@ struct error *trace_printer_create(const struct tracing_data *data, kernel_namer
 	TRY_ALLOC(created->tep = tep_alloc());
 	TRY(vec_extend_to(&created->parsed, data->formats.count));
 	tep_set_loglevel(TEP_LOG_NONE);
-	tep_set_file_bigendian(created->tep, data->is_big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
-	tep_set_local_bigendian(created->tep, BYTE_ORDER == BIG_ENDIAN ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
-	tep_set_long_size(created->tep, data->long_size == sizeof(uint32_t) ? sizeof(uint32_t) : sizeof(uint64_t));
+	tep_set_file_bigendian(created->tep,
+			       data->is_big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	tep_set_local_bigendian(created->tep,
+				BYTE_ORDER == BIG_ENDIAN ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	tep_set_long_size(created->tep, data->long_size == sizeof(uint32_t) ? sizeof(uint32_t) :
+									      sizeof(uint64_t));
 	tep_set_function_resolver(created->tep, resolve_function, created);
 	register_strings(created);
 	*printer = TAKE(created);
@@ -94,14 +103,17 @@ static bool fields_are_sane(const struct tep_format_field *field)
 static struct tep_event *parse(struct trace_printer *printer, const struct event *event)
 {
 	const struct tracepoint_format *format = tracing_data_format(printer->data, event);
-	struct parsed_format *parsed = format ? &printer->parsed.items[format - printer->data->formats.items] : NULL;
+	struct parsed_format *parsed =
+		format ? &printer->parsed.items[format - printer->data->formats.items] : NULL;
 
 	if (parsed && !parsed->was_tried) {
 		struct tep_event *result = NULL;
 
 		parsed->was_tried = true;
-		if (tep_parse_format(printer->tep, &result, format->text.data, format->text.size, format->system) == 0 &&
-		    result && fields_are_sane(result->format.common_fields) && fields_are_sane(result->format.fields))
+		if (tep_parse_format(printer->tep, &result, format->text.data, format->text.size,
+				     format->system) == 0 &&
+		    result && fields_are_sane(result->format.common_fields) &&
+		    fields_are_sane(result->format.fields))
 			parsed->event = result;
 	}
 	return parsed ? parsed->event : NULL;
@@ -124,8 +136,8 @@ static struct error *finish(struct trace_printer *printer, const char **text)
 	return printer->sequence.state == TRACE_SEQ__GOOD ? NULL : error_no_memory();
 }
 
-struct error *trace_print(struct trace_printer *printer, const struct event *event, struct bytes raw,
-			  const char **text)
+struct error *trace_print(struct trace_printer *printer, const struct event *event,
+			  struct bytes raw, const char **text)
 {
 	struct tep_event *format = parse(printer, event);
 
@@ -136,7 +148,8 @@ struct error *trace_print(struct trace_printer *printer, const struct event *eve
 	struct tep_record record = load(printer, raw);
 
 	/* The library finds the format again by the number at the start of the data. */
-	if (tep_find_event_by_record(printer->tep, &record) != format || (format->flags & TEP_EVENT_FL_FAILED))
+	if (tep_find_event_by_record(printer->tep, &record) != format ||
+	    (format->flags & TEP_EVENT_FL_FAILED))
 		tep_print_fields(&printer->sequence, record.data, record.size, format);
 	else
 		tep_print_event(printer->tep, &printer->sequence, &record, "%s", TEP_PRINT_INFO);
@@ -155,8 +168,8 @@ static bool find_printed_value(const char *printed, const char *name, struct sli
 	return false;
 }
 
-struct error *trace_print_field(struct trace_printer *printer, const struct event *event, struct bytes raw,
-				const char *name, const char **text)
+struct error *trace_print_field(struct trace_printer *printer, const struct event *event,
+				struct bytes raw, const char *name, const char **text)
 {
 	struct tep_event *format = parse(printer, event);
 	struct tep_format_field *field = format ? tep_find_any_field(format, name) : NULL;
@@ -182,11 +195,13 @@ struct error *trace_print_field(struct trace_printer *printer, const struct even
 	return finish(printer, text);
 }
 
-struct error *trace_list_fields(struct trace_printer *printer, const struct event *event, struct buffer *out)
+struct error *trace_list_fields(struct trace_printer *printer, const struct event *event,
+				struct buffer *out)
 {
 	const struct tep_event *format = parse(printer, event);
 
-	for (const struct tep_format_field *field = format ? format->format.fields : NULL; field; field = field->next)
+	for (const struct tep_format_field *field = format ? format->format.fields : NULL; field;
+	     field = field->next)
 		buffer_printf(out, "%s,", field->name);
 	return buffer_check(out);
 }

@@ -13,16 +13,17 @@ typedef const char *kernel_namer(void *context, uint64_t *address);
 struct trace_printer;
 
 /* `data` must outlive it. */
-MUST_USE struct error *trace_printer_create(const struct tracing_data *data, kernel_namer *namer, void *context,
-					    struct trace_printer **printer);
+MUST_USE struct error *trace_printer_create(const struct tracing_data *data, kernel_namer *namer,
+					    void *context, struct trace_printer **printer);
 void trace_printer_destroy(struct trace_printer *printer);
 DEFINE_OWNED(trace_printer);
 
 /* The text is valid until the next call. It is "" for an event that is no tracepoint. */
-MUST_USE struct error *trace_print(struct trace_printer *printer, const struct event *event, struct bytes raw,
-				   const char **text);
+MUST_USE struct error *trace_print(struct trace_printer *printer, const struct event *event,
+				   struct bytes raw, const char **text);
 /* One field, as trace_print() shows it if it does. NULL if the event has no such field. */
-MUST_USE struct error *trace_print_field(struct trace_printer *printer, const struct event *event, struct bytes raw,
-					 const char *field, const char **text);
+MUST_USE struct error *trace_print_field(struct trace_printer *printer, const struct event *event,
+					 struct bytes raw, const char *field, const char **text);
 /* Appends the names of the event's own fields, each followed by a comma. */
-MUST_USE struct error *trace_list_fields(struct trace_printer *printer, const struct event *event, struct buffer *out);
+MUST_USE struct error *trace_list_fields(struct trace_printer *printer, const struct event *event,
+					 struct buffer *out);

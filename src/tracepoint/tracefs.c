@@ -35,8 +35,11 @@ struct error *tracefs_open(struct tracefs *tracefs)
 	if (tracefs->mount_fd >= 0)
 		return NULL;
 	if (geteuid() != 0)
-		return error_system(EACCES, "tracepoints need tracefs, and this user cannot read " USUAL_ROOT "; run as root");
-	return error_failed("tracepoints need tracefs, which cannot be mounted here; try 'mount -t tracefs nodev " USUAL_ROOT "'");
+		return error_system(
+			EACCES, "tracepoints need tracefs, and this user cannot read " USUAL_ROOT
+				"; run as root");
+	return error_failed("tracepoints need tracefs, which cannot be mounted here; try 'mount -t "
+			    "tracefs nodev " USUAL_ROOT "'");
 }
 
 void tracefs_close(struct tracefs *tracefs)
@@ -51,19 +54,21 @@ void tracepoint_list_deinit(tracepoint_list *tracepoints)
 	vec_deinit(tracepoints);
 }
 
-static struct error *find_in_system(const struct tracefs *tracefs, const char *system, const char *pattern,
-				    tracepoint_list *found)
+static struct error *find_in_system(const struct tracefs *tracefs, const char *system,
+				    const char *pattern, tracepoint_list *found)
 {
 	AUTO(directory_deinit) struct directory events = { 0 };
 	struct path folder;
 	struct path path;
 
-	TRY(error_tolerate(directory_read(path_format(&folder, "%s/events/%s", tracefs->root.text, system), &events)));
+	TRY(error_tolerate(directory_read(
+		path_format(&folder, "%s/events/%s", tracefs->root.text, system), &events)));
 	vec_for_each(event, &events.names) {
 		if (fnmatch(pattern, *event, 0) != 0)
 			continue;
 
-		int64_t id = file_read_number(path_format(&path, "%s/%s/id", folder.text, *event), -1);
+		int64_t id =
+			file_read_number(path_format(&path, "%s/%s/id", folder.text, *event), -1);
 		struct tracepoint tracepoint = { .id = (uint64_t)id };
 
 		if (id < 0) /* a control file, such as "enable" */

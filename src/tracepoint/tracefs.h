@@ -22,5 +22,5 @@ typedef VEC(struct tracepoint) tracepoint_list;
 void tracepoint_list_deinit(tracepoint_list *tracepoints);
 
 /* Appends, in order of name, those that match two shell patterns. There may be none. */
-MUST_USE struct error *tracefs_find(const struct tracefs *tracefs, const char *system, const char *event,
-				    tracepoint_list *found);
+MUST_USE struct error *tracefs_find(const struct tracefs *tracefs, const char *system,
+				    const char *event, tracepoint_list *found);

@@ -20,7 +20,8 @@ static struct slice take_file(struct cursor *cursor)
 }
 
 /* A format starts with the lines "name: NAME" and "ID: NUMBER". */
-static struct error *decode_formats(struct cursor *cursor, const char *system, struct tracing_data *data)
+static struct error *decode_formats(struct cursor *cursor, const char *system,
+				    struct tracing_data *data)
 {
 	for (uint32_t left = cursor_u32(cursor); left && !cursor->failed; left--) {
 		struct tracepoint_format format = { .system = system, .text = take_file(cursor) };
@@ -28,7 +29,8 @@ static struct error *decode_formats(struct cursor *cursor, const char *system, s
 		struct slice id;
 
 		if (!slice_next_line(&rest, &format.name) || !slice_eat(&format.name, "name: ") ||
-		    !slice_next_line(&rest, &id) || !slice_eat(&id, "ID: ") || !parse_decimal(id, &format.id))
+		    !slice_next_line(&rest, &id) || !slice_eat(&id, "ID: ") ||
+		    !parse_decimal(id, &format.id))
 			continue;
 		TRY(vec_push(&data->formats, format));
 		TRY(map_put(&data->by_id, format.id, data->formats.count));
@@ -47,7 +49,8 @@ struct error *tracing_data_decode(struct bytes section, struct tracing_data *dat
 	cursor.swap = data->is_big_endian != (BYTE_ORDER == BIG_ENDIAN);
 	data->long_size = cursor_u8(&cursor);
 	cursor_u32(&cursor); /* the page size */
-	for (int i = 0; i < 2; i++) { /* header_page and header_event, which describe ftrace's own ring */
+	for (int i = 0; i < 2;
+	     i++) { /* header_page and header_event, which describe ftrace's own ring */
 		cursor_string(&cursor);
 		take_file(&cursor);
 	}
@@ -59,9 +62,12 @@ struct error *tracing_data_decode(struct bytes section, struct tracing_data *dat
 	return NULL;
 }
 
-const struct tracepoint_format *tracing_data_format(const struct tracing_data *data, const struct event *event)
+const struct tracepoint_format *tracing_data_format(const struct tracing_data *data,
+						    const struct event *event)
 {
-	uint64_t found = event->attr.type == PERF_TYPE_TRACEPOINT ? map_get(&data->by_id, event->attr.config) : 0;
+	uint64_t found = event->attr.type == PERF_TYPE_TRACEPOINT ?
+				 map_get(&data->by_id, event->attr.config) :
+				 0;
 
 	return found ? &data->formats.items[found - 1] : NULL;
 }
@@ -76,7 +82,8 @@ struct error *tracing_data_name_events(struct bytes section, struct event_table 
 		const struct tracepoint_format *format = tracing_data_format(&data, *event);
 
 		if (format && !(*event)->is_named)
-			TRY(event_rename(*event, path_format(&name, "%s:%.*s", format->system, SLICE_ARGS(format->name))));
+			TRY(event_rename(*event, path_format(&name, "%s:%.*s", format->system,
+							     SLICE_ARGS(format->name))));
 	}
 	return NULL;
 }
@@ -97,8 +104,8 @@ static struct error *put_file(const char *path, struct buffer *out)
 }
 
 /* Each goes under a heading of its own, which readers accept and which saves sorting them. */
-static struct error *encode_formats(const struct tracefs *tracefs, const tracepoint_list *tracepoints,
-				    struct buffer *out)
+static struct error *encode_formats(const struct tracefs *tracefs,
+				    const tracepoint_list *tracepoints, struct buffer *out)
 {
 	struct path path;
 
@@ -111,8 +118,9 @@ static struct error *encode_formats(const struct tracefs *tracefs, const tracepo
 		slice_next(&event, ':', &system);
 		put_string(out, path_format(&path, "%.*s", SLICE_ARGS(system)));
 		buffer_put_u32(out, 1);
-		TRY(put_file(path_format(&path, "%s/events/%.*s/%.*s/format", tracefs->root.text, SLICE_ARGS(system),
-					 SLICE_ARGS(event)), out));
+		TRY(put_file(path_format(&path, "%s/events/%.*s/%.*s/format", tracefs->root.text,
+					 SLICE_ARGS(system), SLICE_ARGS(event)),
+			     out));
 	}
 	return NULL;
 }
@@ -132,11 +140,13 @@ struct error *tracing_data_encode(const tracepoint_list *tracepoints, struct buf
 	buffer_put_u32(out, (uint32_t)sysconf(_SC_PAGESIZE));
 	for (size_t i = 0; i < ARRAY_SIZE(headers); i++) {
 		put_string(out, headers[i]);
-		TRY(put_file(path_format(&path, "%s/events/%s", tracefs.root.text, headers[i]), out));
+		TRY(put_file(path_format(&path, "%s/events/%s", tracefs.root.text, headers[i]),
+			     out));
 	}
 	TRY(encode_formats(&tracefs, tracepoints, out));
 	buffer_put_u32(out, 0); /* no kallsyms */
-	TRY(error_tolerate(file_read(path_format(&path, "%s/printk_formats", tracefs.root.text), &strings)));
+	TRY(error_tolerate(
+		file_read(path_format(&path, "%s/printk_formats", tracefs.root.text), &strings)));
 	buffer_put_u32(out, (uint32_t)strings.size);
 	buffer_put_bytes(out, buffer_bytes(&strings));
 	buffer_put_u64(out, 0); /* no saved thread names: COMM records have them */

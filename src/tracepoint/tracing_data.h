@@ -30,7 +30,8 @@ void tracing_data_deinit(struct tracing_data *data);
 /* Of a damaged section, it takes what precedes the damage. */
 MUST_USE struct error *tracing_data_decode(struct bytes section, struct tracing_data *data);
 /* NULL unless the event is a tracepoint whose format is there. */
-const struct tracepoint_format *tracing_data_format(const struct tracing_data *data, const struct event *event);
+const struct tracepoint_format *tracing_data_format(const struct tracing_data *data,
+						    const struct event *event);
 /* Names the tracepoints that the recording has not named otherwise. */
 MUST_USE struct error *tracing_data_name_events(struct bytes section, struct event_table *events);
 

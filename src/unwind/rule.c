@@ -122,6 +122,38 @@ static struct error *rule_at(struct rule_cache *cache, struct binary *binary, ui
 	return NULL;
 }
 
+/* From the byte before it, where a return to it is looked up, to the end of its system call. */
+static bool in_trampoline(const struct signal_trampoline *trampoline, struct binary *binary,
+			  uint64_t offset)
+{
+	size_t size = sizeof(trampoline->code);
+	uint8_t window[2 * sizeof(trampoline->code) + 1];
+
+	return trampoline && offset >= size &&
+	       binary_read(binary, offset - size, window, sizeof(window)) &&
+	       memmem(window, sizeof(window), trampoline->code, size);
+}
+
+static struct error *make_trampoline_rule(struct rule_cache *cache, const struct rule **rule)
+{
+	const struct arch *arch = cache->arch;
+	struct rule *made = arena_alloc(
+		&cache->storage, sizeof(*made) + arch->register_count * sizeof(*made->saved));
+
+	TRY_ALLOC(made);
+	*made = (struct rule){ .kind = RULE_SIGNAL,
+			       .return_register = arch->pc,
+			       .saved_count = arch->register_count,
+			       .cfa_register = arch->sp,
+			       .cfa_offset = arch->signal_trampoline->registers_offset };
+	for (uint8_t number = 0; number < arch->register_count; number++)
+		made->saved[number] =
+			(struct saved_register){ .number = number,
+						 .offset = number * (int32_t)sizeof(uint64_t) };
+	*rule = made;
+	return NULL;
+}
+
 static struct error *make_rule(struct rule_cache *cache, struct binary *binary, uint64_t offset,
 			       const struct rule **rule)
 {
@@ -132,6 +164,8 @@ static struct error *make_rule(struct rule_cache *cache, struct binary *binary, 
 	if (!address)
 		return NULL;
 	TRY(rule_at(cache, binary, address, rule));
+	if (*rule == &no_rule && in_trampoline(cache->arch->signal_trampoline, binary, offset))
+		return make_trampoline_rule(cache, rule);
 
 	/* The entry point of a loader has no CFI to say that it is a root. */
 	uint64_t entry = binary_entry_point(binary);
@@ -188,6 +222,28 @@ static bool find_cfa(const struct rule *rule, const struct registers *registers,
 		return false;
 	*cfa += (uint64_t)(int64_t)rule->cfa_offset;
 	return true;
+}
+
+bool rule_recover_sp(const struct rule *rule, const struct arch *arch, struct registers *registers)
+{
+	uint64_t fp;
+
+	if (rule->cfa_expression.count || rule->cfa_register != arch->sp)
+		return true;
+	if (!registers_get(registers, arch->fp, &fp))
+		return false;
+	/* The frame pointer points at the place where its previous value is saved. */
+	for (size_t i = 0; i < rule->saved_count; i++) {
+		const struct saved_register *saved = &rule->saved[i];
+		uint64_t sp = fp - (uint64_t)((int64_t)saved->offset + rule->cfa_offset);
+
+		if (saved->number == arch->fp && !saved->expression.count &&
+		    sp >= registers->value[arch->sp]) {
+			registers_set(registers, arch->sp, sp);
+			return true;
+		}
+	}
+	return false;
 }
 
 bool rule_apply(const struct rule *rule, const struct arch *arch, struct stack_copy *stack,

@@ -47,6 +47,12 @@ void rule_cache_deinit(struct rule_cache *cache);
 MUST_USE struct error *rule_cache_get(struct rule_cache *cache, struct binary *binary,
 				      uint64_t offset, const struct rule **rule);
 
+/*
+ * For a frame whose stack pointer is known only as a lower bound: works it out from the frame
+ * pointer, if the rule needs it. False if the frame keeps no frame pointer.
+ */
+bool rule_recover_sp(const struct rule *rule, const struct arch *arch, struct registers *registers);
+
 /* Turns `registers` into the caller's. False if its pc or its stack pointer is out of reach. */
 bool rule_apply(const struct rule *rule, const struct arch *arch, struct stack_copy *stack,
 		struct registers *registers);

@@ -85,12 +85,15 @@ static bool step(struct walk *walk, const struct rule *rule)
 	const struct arch *arch = walk->arch;
 	uint64_t sp = walk->registers.value[arch->sp];
 	bool may_lack_frame = walk->was_interrupted;
+	bool sp_is_inexact = walk->came_by_frame_pointer && arch->fp_is_below_locals;
 
 	walk->stack.was_overrun = false;
 	walk->was_interrupted = rule->kind == RULE_SIGNAL;
 	walk->came_by_frame_pointer = rule->kind == RULE_NONE;
 	if (rule->kind == RULE_NONE)
 		return follow_frame_pointer(arch, &walk->stack, &walk->registers);
+	if (sp_is_inexact && !rule_recover_sp(rule, arch, &walk->registers))
+		return false;
 	if (!rule_apply(rule, arch, &walk->stack, &walk->registers))
 		return false;
 	/* Callers lie above their callees, but a signal handler may run on a stack of its own. */

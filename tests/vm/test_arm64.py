@@ -95,8 +95,9 @@ def test_the_loaders_stacks_are_complete(guest):
 @pytest.mark.parametrize("command", ["report", "script"])
 def test_a_recording_reads_the_same_on_the_host(guest, command, tmp_path):
     there = guest.step(f"travel.{command}")
-    assert all(name in there.stdout
-               for name in ["thirty", "start_thread", "__kernel_clock_gettime", "el0_svc"])
-    here = kymo(command, "-i", guest.recording("travel"), env={"HOME": str(tmp_path)})
+    for name in "thirty", "start_thread", "__kernel_rt_sigreturn", "el0_svc":
+        assert name in there.stdout
+    here = kymo(command, "--no-inline", "-i", guest.recording("travel"),
+                env={"HOME": str(tmp_path)})
     assert here.stdout == there.stdout
-    assert here.stderr == there.stderr
+    assert "binaries missing" in here.stderr and "missing" not in there.stderr

@@ -16,7 +16,8 @@ for place in vdso plt realigned hole coroutine; do
 done
 profile start_up -e page-faults -c 1 -g ./shares 0
 
-# It has samples in the program, libc, the vDSO and the kernel.
+# It has samples in the program, libc, the vDSO and the kernel. A recording carries names, but
+# not the debug information that tells of inlined calls.
 record travel sh -c './shares 0.3; ./awkward vdso'
-step travel.report kymo report -i travel.data
-step travel.script kymo script -i travel.data
+step travel.report kymo report --no-inline -i travel.data
+step travel.script kymo script --no-inline -i travel.data
