@@ -96,7 +96,8 @@ def main() -> int:
         Case(chains, ["report", "--stdio", "--no-children", "-g", "none"]),
         Case(raw, report),
     ]
-    print(f"\n| Input | Command | {output_of([options.perf, '--version']).strip()} | kymo | Ratio |")
+    version = output_of([options.perf, "--version"]).strip()
+    print(f"\n| Input | Command | {version} | kymo | Ratio |")
     print("|---|---|---|---|---|")
     agreed = [run_case(case, options.kymo, options.perf) for case in cases]
     return 0 if all(agreed) else 1

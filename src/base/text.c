@@ -141,12 +141,12 @@ bool parse_billionths(struct slice text, uint64_t *value)
 
 bool parse_byte_size(struct slice text, uint64_t *value)
 {
-	static const char units[] = "BKMG";
+	static const char units[] = { 'B', 'K', 'M', 'G' };
 
 	if (!text.size)
 		return false;
 
-	const char *unit = memchr(units, toupper((uint8_t)text.data[--text.size]), strlen(units));
+	const char *unit = memchr(units, toupper((uint8_t)text.data[--text.size]), sizeof(units));
 
 	return unit && parse_decimal(text, value) &&
 	       !__builtin_mul_overflow(*value, BIT(10 * (unit - units)), value);

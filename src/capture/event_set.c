@@ -12,6 +12,10 @@
 /* A sample with a stack takes 64 KB of its ring, however little of the stack is in use. */
 #define RING_SIZE_FOR_STACKS (4 * MIB)
 #define RING_SIZE_PLAIN (512 * KIB)
+/* Samples that are not paced by a modest frequency come in bursts, and get more room if there is.
+ */
+#define BURST_FACTOR 8
+#define MODEST_FREQUENCY 2000
 #define DEFAULT_TOTAL_SIZE_MAX (512 * MIB)
 #define TRACKING_RING_MAX (256 * KIB)
 #define TRACKING_RING_MIN (16 * KIB)
@@ -167,9 +171,23 @@ static size_t smallest_ring(const struct plan *plan)
 	return size;
 }
 
+static size_t usual_ring_size(const struct plan *plan)
+{
+	return largest_stack_copy(plan) ? RING_SIZE_FOR_STACKS : RING_SIZE_PLAIN;
+}
+
+static bool may_burst(const struct plan *plan)
+{
+	vec_for_each(spec, &plan->events) {
+		if (spec->attr.sample_period > (spec->attr.freq ? MODEST_FREQUENCY : 0))
+			return !spec->attr.write_backward;
+	}
+	return false;
+}
+
 static size_t default_ring_size(const struct opener *opener)
 {
-	size_t size = largest_stack_copy(opener->plan) ? RING_SIZE_FOR_STACKS : RING_SIZE_PLAIN;
+	size_t size = usual_ring_size(opener->plan) * (may_burst(opener->plan) ? BURST_FACTOR : 1);
 
 	while (size > RING_SIZE_PLAIN && size * opener->cpus.count > DEFAULT_TOTAL_SIZE_MAX)
 		size /= 2;
@@ -262,8 +280,9 @@ struct error *event_set_open(struct event_set *set, const struct plan *plan,
 		notice(notices,
 		       "using rings of %zu KB, not %zu: a smaller one cannot hold these samples",
 		       smallest_ring(plan) / KIB, ring_size / KIB);
-	ring_size = MAX(ring_size ?: default_ring_size(&opener), smallest_ring(plan));
-	opener.sizes = sizes_for(ring_size);
+	opener.sizes = sizes_for(MAX(ring_size ?: default_ring_size(&opener), smallest_ring(plan)));
+	ring_size =
+		ring_size ? opener.sizes.samples : MIN(opener.sizes.samples, usual_ring_size(plan));
 	TRY(open_settled(&opener, notices));
 	if (opener.sizes.samples < ring_size) {
 		describe_locked_memory(&limits);

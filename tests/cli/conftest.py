@@ -61,10 +61,12 @@ def ordinary_user():
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o777)
         copy = shutil.copy(support.KYMO, folder)
-        identity = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+        identity = {"user": NOBODY, "group": NOBODY,
+                    "extra_groups": []} if os.geteuid() == 0 else {}
 
         def run_kymo(*arguments, shell_prefix=":", **options):
-            return run(["sh", "-c", f'{shell_prefix}; exec "$0" "$@"', copy, *arguments], cwd=folder,
+            return run(["sh", "-c", f'{shell_prefix}; exec "$0" "$@"', copy, *arguments],
+                       cwd=folder,
                        env={**os.environ, "HOME": folder}, **identity, **options)
 
         run_kymo.folder = Path(folder)

@@ -14,7 +14,8 @@ def both(*arguments):
     return kymo(*arguments).stdout, perf(*arguments).stdout
 
 
-@pytest.mark.parametrize("flags", [[], ["--call-graph", "none"], ["-e", "cpu-clock,page-faults", "-g"]])
+@pytest.mark.parametrize("flags",
+                         [[], ["--call-graph", "none"], ["-e", "cpu-clock,page-faults", "-g"]])
 def test_perf_shows_the_same_samples_and_stacks(flags):
     kymo("record", *flags, *WORK)
     ours, theirs = both("script", "--no-inline", "--max-stack", "9999", "--ns",
@@ -45,8 +46,10 @@ def test_perf_unwinds_our_raw_stacks(program):
 
 @pytest.mark.parametrize("workload", ["python", "shares"])
 def test_we_unwind_perfs_raw_stacks_as_it_does(program, workload):
-    perf("record", "-o", "perf.data", "--call-graph", "dwarf", *(WORK if workload == "python" else [program("shares.c")]))
-    ours, theirs = (text.split("\n\n") for text in both("script", "--no-inline", "-F", "tid,ip,dso"))
+    perf("record", "-o", "perf.data", "--call-graph", "dwarf",
+         *(WORK if workload == "python" else [program("shares.c")]))
+    ours, theirs = (text.split("\n\n")
+                    for text in both("script", "--no-inline", "-F", "tid,ip,dso"))
     named = parse_stacks(perf("script", "--no-inline").stdout)
     complete = [number for number, stack in enumerate(named)
                 if stack and stack[-1].symbol in ("_start", "clone3", "__clone3")]
@@ -61,7 +64,8 @@ def test_we_unwind_perfs_raw_stacks_as_it_does(program, workload):
 ])
 def test_script_prints_perfs_text(program, fields):
     faults = program("faults.c", "-O0", "-fno-omit-frame-pointer", "-static")
-    perf("record", "-o", "perf.data", "-e", "page-faults:u", "-c", "1", "-g", "-d", "--sample-cpu", faults, "50")
+    perf("record", "-o", "perf.data", "-e", "page-faults:u", "-c", "1", "-g", "-d", "--sample-cpu",
+         faults, "50")
     ours, theirs = (re.split(r"\n\n" if "\t" in text else r"\n", text)
                     for text in both("script", "--no-inline", "--max-stack", "3", *fields))
     assert len(ours) == len(theirs) >= 50

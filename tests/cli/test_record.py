@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from support import (KYMO, PYTHON, assert_one_error, folded, kymo, ledger_count, report, sample_count,
+from support import (KYMO, PYTHON, assert_one_error, folded, kymo, ledger_count, report,
+                     sample_count,
                      samples_by, share, start, wait_until)
 
 pytestmark = pytest.mark.usefixtures("can_record")
@@ -44,8 +45,10 @@ def test_it_runs_when_copied_alone(tmp_path):
 
 
 def test_every_event_is_sampled_exactly_once(program):
-    kymo("record", *FAULTS, "-g", program("faults.c"), "1000")
-    assert sum(count for stack, count in folded().items() if stack[-2:] == ("main", "touch")) == 1000
+    # All these samples fit in a ring, however late the recorder is scheduled.
+    kymo("record", *FAULTS, "--call-graph", "dwarf,1024", program("faults.c"), "1000")
+    assert sum(count for stack, count in folded().items()
+               if stack[-2:] == ("main", "touch")) == 1000
 
 
 def test_a_period_samples_every_nth_event(program):
@@ -70,7 +73,8 @@ def test_a_chosen_event_has_stacks_only_with_g(program):
 def test_several_events_and_groups(program):
     kymo("record", "-e", "{minor-faults/period=1/,page-faults/period=100,name=rare/}:u",
          "-e", "cpu-clock", program("faults.c"), "3000")
-    touches = {event["name"]: sum(row["samples"] for row in event["rows"] if row["symbol"] == "touch")
+    touches = {event["name"]: sum(row["samples"] for row in event["rows"]
+                                  if row["symbol"] == "touch")
                for event in report()["events"]}
     assert touches["minor-faults/period=1/"] == 3000
     assert touches["rare"] == pytest.approx(30, abs=os.cpu_count())
@@ -144,7 +148,8 @@ def test_an_ordinary_user_gets_complete_stacks(ordinary_user, program):
 
 
 def test_rings_shrink_to_the_locked_memory_limit(ordinary_user):
-    said = ordinary_user("record", PYTHON, "-c", "sum(range(10**7))", shell_prefix="ulimit -l 64").stderr
+    said = ordinary_user("record", PYTHON, "-c", "sum(range(10**7))",
+                         shell_prefix="ulimit -l 64").stderr
     assert re.search(r"using rings of (128|256|512) KB, not 4096: 'ulimit -l' is 64 KB", said)
     assert sample_count("-i", ordinary_user.folder / "perf.data") > 20
 

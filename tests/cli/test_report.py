@@ -11,7 +11,8 @@ import pytest
 
 import perfdata
 from perfdata import Event, Recording
-from support import (KYMO, assert_one_error, folded, kymo, need, report, rows, run, samples_by, wait_until)
+from support import (KYMO, assert_one_error, folded, kymo, need, report, rows, run, samples_by,
+                     wait_until)
 
 STACKS = {"main;parse;read": 5, "main;parse": 1, "main;solve;solve;solve;read": 3, "main;solve": 1}
 
@@ -22,7 +23,8 @@ def known(functions):
 
 
 def body(*arguments):
-    return [line for line in kymo("report", *arguments).stdout.splitlines() if not line.startswith("#")]
+    return [line for line in kymo("report", *arguments).stdout.splitlines()
+            if not line.startswith("#")]
 
 
 def test_the_default_is_a_table_with_children_and_no_trees(known):
@@ -46,7 +48,8 @@ def test_counts_separators_and_limits(known):
     assert body("--no-children", "-n", "-t", ",", "-s", "sym") == [
         "80.00%,8,[.] read", "10.00%,1,[.] parse", "10.00%,1,[.] solve"]
     assert len(body("--percent-limit", "50")) == 3
-    assert body("--max-stack", "2", "-t", " ", "-s", "sym", "-S", "main") == ["20.00% 0.00% [.].main"]
+    assert body("--max-stack", "2", "-t", " ", "-s", "sym", "-S",
+                "main") == ["20.00% 0.00% [.].main"]
 
 
 def test_trees(known):
@@ -87,7 +90,8 @@ def test_threads_processes_and_their_filters(functions):
     recording.fork(8, pid)
     for count, (process, thread, cpu) in enumerate([(pid, pid, 0), (pid, 7, 1), (8, 8, 1)], 1):
         for _ in range(count):
-            recording.sample(process, functions.chain("f"), tid=thread, cpu=cpu, time=count * 10**10)
+            recording.sample(process, functions.chain("f"), tid=thread, cpu=cpu,
+                             time=count * 10**10)
     recording.write()
 
     assert samples_by("comm") == {"demo": 4, "worker": 2}
@@ -95,7 +99,8 @@ def test_threads_processes_and_their_filters(functions):
     assert samples_by("tid") == {pid: 1, 7: 2, 8: 3}
     assert samples_by("cpu") == {0: 1, 1: 5}
     assert samples_by("symbol") == {"f": 6}  # the child inherited the mapping
-    for flags, tids in [(["--comms", "worker"], {7}), (["--pid", pid], {pid, 7}), (["--tid", "7,8"], {7, 8}),
+    for flags, tids in [(["--comms", "worker"], {7}), (["--pid", pid], {pid, 7}),
+                        (["--tid", "7,8"], {7, 8}),
                         (["--time", "15,25"], {7}), (["--time", "20,"], {7, 8}),
                         (["--time", ",10 30,"], {pid, 8}), (["--dsos", "libc.so.6"], set())]:
         assert set(samples_by("tid", *flags)) == tids
@@ -108,7 +113,8 @@ def test_shares_of_the_time_divide_the_samples(shares_recording):
         return report("-i", shares_recording, *flags)["events"][0]["samples"]
 
     assert total("--time", "0%-30%") + total("--time", "30%-100%") == total()
-    assert samples_by("symbol", "-i", shares_recording, "--time", "10%/1").most_common(1)[0][0] == "sixty"
+    assert samples_by("symbol", "-i", shares_recording, "--time",
+                      "10%/1").most_common(1)[0][0] == "sixty"
 
 
 def test_a_sample_sees_the_mappings_of_its_own_time():
@@ -145,7 +151,8 @@ def test_lbr_call_stacks_become_stacks(functions):
     assert folded() == {("demo", "main", "middle", "leaf"): 1}
 
 
-@pytest.mark.parametrize("command", [["report", "-g", "caller"], ["script"], ["export", "-f", "svg"]])
+@pytest.mark.parametrize("command",
+                         [["report", "-g", "caller"], ["script"], ["export", "-f", "svg"]])
 def test_results_do_not_depend_on_the_number_of_workers(functions, command):
     stacks = {f"main;a{n % 7};b{n % 11};c{n % 13}": 25 for n in range(1001)}
     functions.add(functions.start(Recording()), stacks).write()
@@ -167,7 +174,8 @@ def test_on_a_terminal_long_names_fit(functions):
     name = "shop::Index<std::basic_string<char, std::char_traits<char> >, std::vector<int> >::add"
     functions.add(functions.start(Recording()), {name: 1}).write()
     tmux = [need("tmux"), "-L", f"kymo-{uuid.uuid4()}"]
-    run([*tmux, "new-session", "-d", "-x", "80", "-y", "24", f"{KYMO} report -s comm,sym; sleep 60"],
+    run([*tmux, "new-session", "-d", "-x", "80", "-y", "24",
+         f"{KYMO} report -s comm,sym; sleep 60"],
         env={**os.environ, "TERM": "xterm", "PAGER": "cat", "NO_COLOR": ""})
     try:
         wait_until(lambda: "::add" in run([*tmux, "capture-pane", "-p"]).stdout)
@@ -180,7 +188,8 @@ def test_on_a_terminal_long_names_fit(functions):
 
 def test_a_reader_that_leaves_is_no_error(functions):
     functions.add(functions.start(Recording()), {"main;f": 20000}).write()
-    piped = subprocess.run(["bash", "-o", "pipefail", "-c", f"{KYMO} script | head -1"], capture_output=True)
+    piped = subprocess.run(["bash", "-o", "pipefail", "-c", f"{KYMO} script | head -1"],
+                           capture_output=True)
     assert (piped.returncode, piped.stderr) == (0, b"")
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from support import (PROGRAMS, PYTHON, TRUNCATED, folded, kymo, ledger_count, need, rows, sample_count,
+from support import (PROGRAMS, PYTHON, TRUNCATED, folded, kymo, ledger_count, need, rows,
+                     sample_count,
                      share, user_stacks)
 
 pytestmark = pytest.mark.usefixtures("can_record")
@@ -93,7 +94,8 @@ def test_shares_under_a_callback_a_signal_handler_and_a_thread(shares_recording)
     ("hole", ["start_thread", "above_hole", "spin"], 0.8),
     ("coroutine", ["coroutine", "spin"], 0.95),
     pytest.param("bare", ["_start", "main", "in_bare_leaf", "bare_loop"], 0.9, marks=only_x86_64),
-    pytest.param("jit", ["_start", "under_jit", "generated function", "spin"], 0.95, marks=only_x86_64),
+    pytest.param("jit", ["_start", "under_jit", "generated function", "spin"], 0.95,
+                 marks=only_x86_64),
 ])
 def test_awkward_places(program, case, calls, least):
     jit_map = kymo("record", program("awkward.c"), case).stdout.strip()

@@ -19,8 +19,8 @@ static bool produce(struct kernel *kernel, uint16_t size)
 	if (head + size - kernel->control.data_tail > RING_SIZE)
 		return false;
 	for (size_t i = 0; i < size; i++)
-		kernel->data[(head + i) % RING_SIZE] =
-			i < sizeof(header) ? ((uint8_t *)&header)[i] : kernel->sent;
+		kernel->data[(head + i) % RING_SIZE] = kernel->sent;
+	memcpy(kernel->data + head % RING_SIZE, &header, sizeof(header));
 	kernel->sent++;
 	kernel->control.data_head += size;
 	return true;
