@@ -70,6 +70,7 @@ library_sources = files(
   'perfdata/writer.c',
 
   'events/branch_filter.c',
+  'events/counter_group.c',
   'events/event_spec.c',
   'events/modifiers.c',
   'events/parse.c',
@@ -140,9 +141,12 @@ command_sources = files(
   'cli/options.c',
   'cli/reading.c',
   'cli/record.c',
+  'cli/recording.c',
   'cli/repair.c',
   'cli/report.c',
+  'cli/sampling_options.c',
   'cli/script.c',
   'cli/searching.c',
   'cli/terminal.c',
+  'cli/watching.c',
 )

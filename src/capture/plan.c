@@ -3,7 +3,7 @@
 #include "arch/arch.h"
 #include "base/file.h"
 #include "capture/open_event.h"
-#include "events/parse.h"
+#include "events/counter_group.h"
 #include "events/pmu.h"
 
 #include <errno.h>
@@ -59,8 +59,7 @@ static void set_common(const struct planner *planner, struct perf_event_attr *at
 	if (planner->plan->events.count > 1)
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
 	attr->sample_id_all = 1;
-	attr->inherit = !planner->sampling->no_inherit && !planner->target->tids.count &&
-			!target_is_system_wide(planner->target);
+	attr->inherit = target_is_inherited(planner->target);
 	attr->disabled = 1;
 	attr->enable_on_exec = target_is_workload(planner->target);
 	attr->watermark = 1;
@@ -340,10 +339,8 @@ struct error *plan_init(struct plan *plan, event_spec_list *events, const struct
 
 	*plan = (struct plan){ .events = *events };
 	*events = (event_spec_list){ 0 };
-	if (!plan->events.count) {
-		TRY(events_parse("cycles", PMU_DIRECTORY, &plan->events));
-		plan->events.items[0].is_default = true;
-	}
+	if (!plan->events.count)
+		TRY(events_add_default(PMU_DIRECTORY, &plan->events));
 	TRY(target_threads(target, &planner.threads));
 	TRY(target_online_cpus(target, &planner.cpus));
 	TRY(plan_tracking(&planner));

@@ -14,7 +14,7 @@ struct sampling {
 	uint64_t period;
 	struct stack_request stacks;
 	size_t ring_size; /* for each CPU */
-	bool no_inherit;
+
 	bool with_data_addresses;
 	bool with_weights;
 	bool with_data_mappings;

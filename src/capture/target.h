@@ -10,6 +10,7 @@ struct target {
 	u32_vec tids; /* these alone */
 	u32_vec cpus; /* empty for all */
 	bool all_cpus;
+	bool no_inherit; /* new threads and children are left out */
 	const char *cgroup; /* only its threads, on the whole system; or NULL */
 	bool has_user; /* all the processes of `user` */
 	uid_t user;
@@ -32,6 +33,11 @@ static inline bool target_is_system_wide(const struct target *target)
 static inline bool target_is_workload(const struct target *target)
 {
 	return !target_is_attached(target) && !target_is_system_wide(target);
+}
+
+static inline bool target_is_inherited(const struct target *target)
+{
+	return !target->no_inherit && !target->tids.count && !target_is_system_wide(target);
 }
 
 /* The threads as they are now. A system-wide target has the one thread NO_ID. */

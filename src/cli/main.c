@@ -5,31 +5,66 @@
 
 #define EXIT_USAGE 2
 
+/* clang-format off */
 static const struct command *const commands[] = {
-	&record_command, &report_command,	&script_command,	&export_command,
-	&evlist_command, &buildid_list_command, &buildid_cache_command, &repair_command,
+	&record_command,
+	&report_command,
+	&script_command,
+	&export_command,
+	&evlist_command,
+	&buildid_list_command,
+	&buildid_cache_command,
+	&repair_command,
 };
+/* clang-format on */
 
 static const char commands_only_in_perf[] =
 	"annotate,archive,bench,c2c,config,daemon,data,diff,"
 	"ftrace,inject,"
 	"iostat,kallsyms,kmem,kvm,kwork,list,lock,mem,probe,sched,stat,test,timechart,top,trace";
 
-static struct error *find_command(const char *name, const struct command **command)
+/* How many of the command's words `words` starts with. */
+static size_t matching_words(const struct command *command, char **words)
 {
-	struct suggestion suggestion = { .typed = slice_of(name) };
+	struct slice rest = slice_of(command->name);
+	size_t count = 0;
+
+	while (words[count] && rest.size && slice_equals(slice_word(&rest), words[count]))
+		count++;
+	return count;
+}
+
+static struct error *no_such_command(char **words)
+{
+	AUTO(buffer_deinit) struct buffer relatives = { 0 };
+	struct suggestion suggestion = { .typed = slice_of(words[0]) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		*command = commands[i];
-		if (strcmp(name, commands[i]->name) == 0)
-			return NULL;
 		suggestion_offer(&suggestion, commands[i]->name);
+		if (matching_words(commands[i], words))
+			buffer_printf(&relatives, "%s'%s'", relatives.size ? ", " : "",
+				      commands[i]->name);
 	}
-	if (list_contains(commands_only_in_perf, slice_of(name)))
+	if (relatives.size)
 		return error_usage(
-			"perf's command '%s' is not in kymo ('kymo --help' lists what is)", name);
-	return error_usage("there is no command '%s' ('kymo --help' lists them)%s", name,
+			"'%s' must be followed by more, and then the options: there are %s",
+			words[0], buffer_text(&relatives));
+	if (list_contains(commands_only_in_perf, slice_of(words[0])))
+		return error_usage(
+			"perf's command '%s' is not in kymo ('kymo --help' lists what is)",
+			words[0]);
+	return error_usage("there is no command '%s' ('kymo --help' lists them)%s", words[0],
 			   suggestion_text(&suggestion));
+}
+
+static struct error *find_command(char **words, const struct command **command)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		*command = commands[i];
+		if (matching_words(*command, words) == command_word_count(*command))
+			return NULL;
+	}
+	return no_such_command(words);
 }
 
 static void describe_commands(struct buffer *out)
@@ -39,7 +74,7 @@ static void describe_commands(struct buffer *out)
 			 "commands and files.\n\n"
 			 "Commands:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		buffer_printf(out, "  %-14s %s\n", commands[i]->name, commands[i]->summary);
+		buffer_printf(out, "  %-16s %s\n", commands[i]->name, commands[i]->summary);
 	buffer_puts(out, "\nStart with 'kymo record COMMAND', then 'kymo report'.\n"
 			 "'kymo COMMAND --help' lists a command's options.\n");
 }
@@ -57,10 +92,10 @@ static struct error *dispatch(char **argv, int *status)
 	if (list_contains("version,--version,-v", slice_of(argv[1]))) {
 		buffer_puts(&text, "kymo version " KYMO_VERSION "\n");
 	} else if (!list_contains("help,--help,-h", slice_of(argv[1]))) {
-		TRY(find_command(argv[1], &command));
+		TRY(find_command(argv + 1, &command));
 		return command->run(command, argv, status);
 	} else if (argv[2]) {
-		TRY(find_command(argv[2], &command));
+		TRY(find_command(argv + 2, &command));
 		command_describe(command, &text);
 	} else {
 		describe_commands(&text);

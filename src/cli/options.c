@@ -206,10 +206,19 @@ static struct error *parse_letter(struct parser *parser, const char **letters)
 			   parser->command->name, letter, parser->command->name);
 }
 
+size_t command_word_count(const struct command *command)
+{
+	size_t count = 1;
+
+	for (const char *at = command->name; *at; at++)
+		count += *at == ' ';
+	return count;
+}
+
 struct error *options_parse(const struct command *command, char **argv, void *settings,
 			    char ***operands)
 {
-	struct parser parser = { command, argv + 2, settings };
+	struct parser parser = { command, argv + 1 + command_word_count(command), settings };
 
 	while (*parser.next && (*parser.next)[0] == '-' && (*parser.next)[1]) {
 		const char *word = *parser.next++;

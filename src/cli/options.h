@@ -25,11 +25,11 @@ struct option_group {
 };
 
 struct command {
-	const char *name;
+	const char *name; /* of a subcommand: all its words, as in "mem record" */
 	const char *summary;
 	const char *usage; /* what follows the name */
 	const char *examples;
-	struct option_group groups[5]; /* ends with a zeroed one */
+	struct option_group groups[8]; /* ends with a zeroed one */
 	/* `argv` is the whole command line. Sets `*status` if success need not mean 0. */
 	struct error *(*run)(const struct command *command, char **argv, int *status);
 };
@@ -41,6 +41,7 @@ struct command {
 MUST_USE struct error *options_parse(const struct command *command, char **argv, void *settings,
 				     char ***operands);
 void command_describe(const struct command *command, struct buffer *out);
+size_t command_word_count(const struct command *command);
 
 /* Setters, by the type of the member. */
 option_setter set_true, set_false; /* bool */

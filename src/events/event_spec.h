@@ -42,5 +42,11 @@ struct event_spec {
 typedef VEC(struct event_spec) event_spec_list;
 
 void event_spec_list_deinit(event_spec_list *specs);
+
+static inline bool event_is_of_hardware(const struct perf_event_attr *attr)
+{
+	return attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT &&
+	       attr->type != PERF_TYPE_BREAKPOINT;
+}
 MUST_USE struct error *event_spec_rename(struct event_spec *spec, struct slice name,
 					 const char *suffix);

@@ -14,7 +14,7 @@
 #define ROW_HEIGHT 17
 #define CHARACTER_WIDTH 6.7
 #define TEXT_INSET 3
-#define FEWEST_CHARACTERS 4
+#define FEWEST_CHARACTERS 5
 
 /* Narrower frames are left out, which bounds the size of the file. They still count in their
  * callers. */

@@ -3,7 +3,8 @@
 "use strict";
 
 (function () {
-	const FEWEST_CHARACTERS = 4;
+	const FEWEST_CHARACTERS = 5;
+	const NARROWEST_WITH_END = 16;
 
 	/** @param {string} id */
 	function element(id) {
@@ -51,7 +52,7 @@
 			return "";
 		if (name.length <= room)
 			return name;
-		const head = Math.floor((room - 3) / 3);
+		const head = room < NARROWEST_WITH_END ? room - 3 : Math.floor((room - 3) / 3);
 		return `${name.slice(0, head)}...${name.slice(name.length - (room - 3 - head))}`;
 	}
 

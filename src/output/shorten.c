@@ -6,6 +6,7 @@
 
 #define ELLIPSIS "..."
 #define DEEPEST_KEPT 4
+#define NARROWEST_WITH_END 16
 
 /* The angle brackets in "operator<<" and "operator->" enclose nothing. */
 static size_t operator_size(const char *at)
@@ -46,9 +47,10 @@ size_t put_shortened(struct buffer *out, const char *name, size_t width)
 		return text_width(text);
 	}
 
-	/* The end of a name says most, so it gets the larger share. */
+	/* The end of a name says most, so it gets the larger share; but a scrap of it says nothing.
+	 */
 	size_t kept = width - MIN(width, strlen(ELLIPSIS));
-	size_t head = kept / 3;
+	size_t head = width < NARROWEST_WITH_END ? kept : kept / 3;
 	const char *tail = text + text_prefix_size(text, text_width(text) - (kept - head));
 
 	collapsed.data[text_prefix_size(text, head)] = '\0';

@@ -83,11 +83,11 @@ static struct error *describe_stored(struct recorder *recorder)
 	return host_describe(stored);
 }
 
-struct error *recorder_create(struct recorder_options *options, struct recorder **recorder)
+struct error *recorder_create(const struct recorder_options *options, struct recorder **recorder)
 {
 	OWNED(recorder) *created = calloc(1, sizeof(*created));
 	struct live_options live = {
-		.target = &options->target,
+		.target = options->target,
 		.sampling = &options->sampling,
 		.notices = options->notices,
 		.stop_fd = options->stop_fd,
@@ -98,7 +98,7 @@ struct error *recorder_create(struct recorder_options *options, struct recorder 
 	TRY_ALLOC(created);
 	created->options = options;
 	TRY(binary_set_create(&(struct search_paths){ 0 }, NULL, &created->binaries));
-	TRY(live_open(&live, &options->events, &created->source));
+	TRY(live_open(&live, options->events, &created->source));
 	TRY(describe_stored(created));
 	TRY(writer_create(options->path, &created->stored, &created->writer));
 

@@ -10,9 +10,9 @@
 /* It must outlive the recorder. */
 struct recorder_options {
 	const char *path;
-	struct target target;
+	const struct target *target;
 	struct sampling sampling;
-	event_spec_list events; /* the recorder takes them */
+	event_spec_list *events; /* the recorder takes them */
 	bool keeps_stacks; /* raw, as perf does */
 	uint32_t compression_level; /* 0 for none */
 	const char *store; /* the build-id store to which the sampled binaries go; or NULL */
@@ -31,7 +31,7 @@ struct recorder_summary {
 struct recorder;
 
 /* Does all that can fail before the workload runs. It replaces no file yet. */
-MUST_USE struct error *recorder_create(struct recorder_options *options,
+MUST_USE struct error *recorder_create(const struct recorder_options *options,
 				       struct recorder **recorder);
 void recorder_destroy(struct recorder *recorder);
 DEFINE_OWNED(recorder);

@@ -40,7 +40,7 @@ TEST(inner_template_arguments_give_way_first)
 	assert_shortens(name, 18, "std::...:push_back");
 	assert_shortens("std::operator<< <std::char_traits<char> >", 25, "std::operator<< <...>");
 	assert_shortens("\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9", 6,
-			"\xc3\xa9...\xc3\xa9\xc3\xa9");
+			"\xc3\xa9\xc3\xa9\xc3\xa9...");
 }
 
 RUN_TESTS(cmocka_unit_test(names_stay_text),

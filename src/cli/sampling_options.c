@@ -1,0 +1,127 @@
+#include "cli/sampling_options.h"
+
+#include "events/branch_filter.h"
+
+#include <ctype.h>
+#include <time.h>
+
+#define LARGEST_RING (1024 * MIB)
+
+static struct error *set_frequency(void *member, const char *value)
+{
+	if (strcmp(value, "max") != 0)
+		return set_count(member, value);
+	*(uint64_t *)member = MAX_FREQUENCY;
+	return NULL;
+}
+
+struct error *set_ring_size(void *member, const char *value)
+{
+	size_t *size = member;
+	uint64_t wanted = 0;
+
+	*size = (size_t)sysconf(_SC_PAGESIZE);
+	if (parse_decimal(slice_of(value), &wanted))
+		wanted = MIN(wanted, LARGEST_RING) * *size;
+	else if (!parse_byte_size(slice_of(value), &wanted))
+		wanted = 0;
+	if (!wanted || wanted > LARGEST_RING)
+		return error_usage(
+			"'%s' is not a number of pages, or a size such as 8M, of up to 1G", value);
+	while (*size < wanted) /* the kernel takes only powers of two */
+		*size *= 2;
+	return NULL;
+}
+
+static struct error *set_stacks(void *member, const char *value)
+{
+	return stack_request_parse(slice_of(value), member);
+}
+
+struct error *enable_stacks(void *member, const char *value)
+{
+	struct stack_request *stacks = member;
+
+	(void)value;
+	return stacks->method > STACKS_NONE ? NULL : set_stacks(stacks, "dwarf");
+}
+
+static struct error *set_branches(void *member, const char *value)
+{
+	return branch_filter_parse(value ?: "any", member);
+}
+
+static struct error *set_clock(void *member, const char *value)
+{
+	static const char *const names[] = { [CLOCK_REALTIME] = "realtime,real",
+					     [CLOCK_MONOTONIC] = "monotonic,mono",
+					     [CLOCK_MONOTONIC_RAW] = "monotonic_raw,raw",
+					     [CLOCK_BOOTTIME] = "boottime,boot",
+					     [CLOCK_TAI] = "tai" };
+	char name[32] = "";
+
+	for (size_t i = 0; value[i] && i + 1 < sizeof(name); i++)
+		name[i] = (char)tolower((uint8_t)value[i]);
+
+	struct slice wanted = slice_of(name);
+	uint64_t number = UINT64_MAX;
+
+	slice_eat(&wanted, "clock_");
+	parse_decimal(wanted, &number);
+	for (size_t id = 0; id < ARRAY_SIZE(names); id++) {
+		if (names[id] &&
+		    (list_contains(names[id], wanted) || (wanted.size && number == id))) {
+			*(struct clock_choice *)member = (struct clock_choice){ true, (int32_t)id };
+			return NULL;
+		}
+	}
+	return error_usage(
+		"'%s' is not one of monotonic, monotonic_raw, realtime, boottime and tai", value);
+}
+
+static struct error *set_delay(void *member, const char *value)
+{
+	return strcmp(value, "0") == 0 ? NULL : set_count(member, value);
+}
+
+#define AT(member) offsetof(struct sampling, member)
+
+const struct option_spec sampling_options[] = {
+	{ 'F', "freq", "HZ", set_frequency, AT(frequency),
+	  "samples a second, or max (default: 999)" },
+	{ 'c', "count", "N", set_count, AT(period), "instead, a sample for every N events" },
+	{ 'g', NULL, NULL, enable_stacks, AT(stacks), "record complete stacks" },
+	{ 0, "call-graph", "HOW", set_stacks, AT(stacks),
+	  "dwarf[,SIZE] (the same as -g), fp, lbr or none" },
+	{ 'm', "mmap-pages", "SIZE", set_ring_size, AT(ring_size),
+	  "each CPU's ring, in pages or as a size such as 8M" },
+	{ 0 },
+};
+
+const struct option_spec sample_content_options[] = {
+	{ 'd', "data", NULL, set_true, AT(with_data_addresses), "record data addresses" },
+	{ 'W', "weight", NULL, set_true, AT(with_weights), "record weights, such as latencies" },
+	{ 'b', "branch-any", NULL, set_branches, AT(branch_type),
+	  "record the last branches taken" },
+	{ 'j', "branch-filter", "KINDS", set_branches, AT(branch_type),
+	  "only some, such as any_call,u" },
+	{ 0, "switch-events", NULL, set_true, AT(with_switches), "record context switches" },
+	{ 'D', "delay", "MS", set_delay, AT(delay_ms), "start sampling only after this long" },
+	{ 'k', "clockid", "CLOCK", set_clock, AT(clock),
+	  "take times from this clock, such as monotonic" },
+	{ 0, "overwrite", NULL, set_true, AT(overwrites), "keep only the last ringful of samples" },
+	{ 'T', "timestamp", NULL, set_nothing, 0, NULL },
+	{ 'R', "raw-samples", NULL, set_nothing, 0, NULL },
+	{ 0, "sample-cpu", NULL, set_nothing, 0, NULL },
+	{ 0 },
+};
+
+struct error *sampling_check(const struct sampling *sampling)
+{
+	if (sampling->branch_type && sampling->stacks.method == STACKS_LBR)
+		return error_usage(
+			"the branch records can hold either branches or a call stack, not both");
+	if (sampling->frequency && sampling->period)
+		return error_usage("-F and -c exclude each other");
+	return NULL;
+}

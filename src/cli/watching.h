@@ -1,0 +1,23 @@
+/* What the commands that watch something run have in common: events, a target and a workload. */
+#pragma once
+
+#include "capture/target.h"
+#include "cli/options.h"
+#include "events/event_spec.h"
+
+/* Zeroed, it has the defaults. */
+struct watching {
+	struct target target;
+	event_spec_list events;
+	int stop_fd; /* once prepared: readable after Ctrl-C */
+};
+
+/* Both are for a struct watching. */
+extern const struct option_spec event_options[];
+extern const struct option_spec target_options[];
+
+void watching_deinit(struct watching *watching);
+
+/* Checks the target, forks the command if there is one, and catches Ctrl-C. */
+MUST_USE struct error *watching_prepare(struct watching *watching, char **command,
+					bool stdout_to_stderr);
