@@ -51,6 +51,7 @@ library_sources = files(
   'tracepoint/tracefs.c',
   'tracepoint/tracing_data.c',
 
+  'stream/counter_timing.c',
   'stream/deferred_chains.c',
   'stream/group_deltas.c',
   'stream/ledger.c',
@@ -103,6 +104,7 @@ library_sources = files(
 
   'analysis/call_tree.c',
   'analysis/histogram.c',
+  'analysis/metric.c',
   'analysis/profile.c',
   'analysis/record_counts.c',
   'analysis/sites.c',

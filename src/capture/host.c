@@ -1,6 +1,9 @@
 #include "capture/host.h"
 
+#include "base/cleanup.h"
+#include "base/file.h"
 #include "base/text.h"
+#include "events/pmu.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -28,8 +31,31 @@ static struct error *read_cpu_model(struct recording_info *info)
 	return error;
 }
 
+static struct error *read_capabilities(const char *pmu, struct recording_info *info)
+{
+	AUTO(directory_deinit) struct directory names = { 0 };
+	struct path folder;
+	struct path path;
+	char value[256];
+
+	TRY(error_tolerate(
+		directory_read(path_format(&folder, PMU_DIRECTORY "/%s/caps", pmu), &names)));
+	vec_for_each(name, &names.names) {
+		struct pmu_capability capability = { .pmu = pmu };
+
+		if (!file_read_line(path_format(&path, "%s/%s", folder.text, *name), value,
+				    sizeof(value)))
+			continue;
+		TRY(intern_string(&info->strings, *name, &capability.name));
+		TRY(intern_string(&info->strings, value, &capability.value));
+		TRY(vec_push(&info->capabilities, capability));
+	}
+	return NULL;
+}
+
 struct error *host_describe(struct recording_info *info)
 {
+	static const char *const core_pmus[] = { "cpu", "cpu_core", "cpu_atom" };
 	struct utsname host;
 
 	if (uname(&host) < 0)
@@ -41,5 +67,7 @@ struct error *host_describe(struct recording_info *info)
 	info->cpus_online = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN);
 	info->memory_kib =
 		(uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / KIB;
+	for (size_t i = 0; i < ARRAY_SIZE(core_pmus); i++)
+		TRY(read_capabilities(core_pmus[i], info));
 	return read_cpu_model(info);
 }

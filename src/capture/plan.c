@@ -20,6 +20,8 @@ struct planner {
 	const struct notice_sink *notices;
 	u32_vec threads;
 	u32_vec cpus;
+	int leader_fd; /* of the group that is being tried */
+	uint32_t leader_thread;
 	bool told_user_only;
 };
 
@@ -27,6 +29,7 @@ static void planner_deinit(struct planner *planner)
 {
 	vec_deinit(&planner->threads);
 	vec_deinit(&planner->cpus);
+	close_guarded(&planner->leader_fd);
 }
 
 void plan_deinit(struct plan *plan)
@@ -102,14 +105,16 @@ static const struct arch *host_arch(void)
 	return uname(&host) == 0 ? arch_by_name(host.machine) : NULL;
 }
 
-static void set_stacks(const struct planner *planner, struct event_spec *spec)
+/* A counter that is read in the samples of `sampler` has their stacks. */
+static void set_stacks(const struct planner *planner, struct event_spec *spec,
+		       const struct event_spec *sampler)
 {
 	struct stack_request stacks =
-		spec->stacks.method ? spec->stacks : planner->sampling->stacks;
+		sampler->stacks.method ? sampler->stacks : planner->sampling->stacks;
 	struct perf_event_attr *attr = &spec->attr;
 
 	if (!stacks.method)
-		stacks.method = spec->is_default ? STACKS_UNWIND : STACKS_NONE;
+		stacks.method = sampler->is_default ? STACKS_UNWIND : STACKS_NONE;
 	if (stacks.method == STACKS_UNWIND && !host_arch()) {
 		notice(planner->notices,
 		       "using frame pointers: kymo unwinds only x86-64 and arm64");
@@ -125,9 +130,9 @@ static void set_stacks(const struct planner *planner, struct event_spec *spec)
 	if (stacks.method == STACKS_UNWIND) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->sample_regs_user = host_arch()->sampled_registers;
-		attr->sample_stack_user = spec->stacks.copy_size   ?:
-						  stacks.copy_size ?:
-								     STACK_COPY_MAX;
+		attr->sample_stack_user = sampler->stacks.copy_size ?:
+						  stacks.copy_size  ?:
+								      STACK_COPY_MAX;
 		attr->exclude_callchain_user = 1;
 	} else if (stacks.method == STACKS_LBR) {
 		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
@@ -147,7 +152,7 @@ static void set_extras(const struct planner *planner, struct event_spec *spec)
 	if (sampling->with_data_addresses)
 		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
 	if (sampling->with_weights)
-		attr->sample_type |= PERF_SAMPLE_WEIGHT;
+		attr->sample_type |= PERF_SAMPLE_WEIGHT_STRUCT;
 	if (sampling->branch_type) {
 		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
 		attr->branch_sample_type = sampling->branch_type;
@@ -158,10 +163,20 @@ static void set_extras(const struct planner *planner, struct event_spec *spec)
 	attr->enable_on_exec &= !sampling->delay_ms;
 }
 
+/* Some events must lead their group, but cannot take its samples. The next member does. */
+static const struct event_spec *sampler_of(const event_spec_list *events, size_t index)
+{
+	const struct event_spec *leader = &events->items[index];
+	bool only_leads = strstr(leader->name, "slots") || strstr(leader->name, "mem-loads-aux");
+
+	return leader + (only_leads && leader != vec_last(events) && leader[1].leader == index);
+}
+
 static void configure(const struct planner *planner, struct event_spec *spec)
 {
 	const event_spec_list *events = &planner->plan->events;
 	const struct event_spec *leader = &events->items[spec->leader];
+	const struct event_spec *sampler = sampler_of(events, spec->leader);
 	struct perf_event_attr *attr = &spec->attr;
 
 	set_common(planner, attr);
@@ -175,32 +190,38 @@ static void configure(const struct planner *planner, struct event_spec *spec)
 		attr->read_format |= PERF_FORMAT_GROUP;
 	}
 	set_extras(planner, spec);
-	set_stacks(planner, spec);
-	if (spec != leader && leader->reads_group) { /* it is only read, in the leader's samples */
-		attr->freq = 0;
-		attr->sample_period = 0;
-		attr->sample_type = leader->attr.sample_type & ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
-		attr->sample_regs_user = leader->attr.sample_regs_user;
-		attr->sample_stack_user = leader->attr.sample_stack_user;
-		attr->exclude_callchain_user = leader->attr.exclude_callchain_user;
-		attr->exclude_callchain_kernel = attr->exclude_kernel;
-	} else {
+	set_stacks(planner, spec, leader->reads_group ? sampler : spec);
+	/* Without a period of its own, a member is only read, in the samples of others. */
+	if (spec == sampler || !leader->reads_group || attr->sample_period)
 		set_rate(planner, attr);
-	}
+	else
+		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
 }
 
-/* Opens the event for some thread that is still there, and closes it. Returns 0 or the errno. */
-static int try_open(const struct planner *planner, struct open_request *request)
+/*
+ * Opens the event for some thread that is still there, and returns 0 or the errno. A leader stays
+ * open until the next one is tried, since what a member may do can depend on its group.
+ */
+static int try_open(struct planner *planner, bool is_leader, struct open_request *request)
 {
-	request->leader_fd = -1;
+	if (is_leader)
+		close_guarded(&planner->leader_fd);
 	request->cgroup_fd = -1;
 	vec_for_each(thread, &planner->threads) {
 		request->thread = *thread;
+		request->leader_fd = *thread == planner->leader_thread ? planner->leader_fd : -1;
 
 		AUTO_CLOSE int fd = open_event(request);
 
-		if (fd >= 0 || errno != ESRCH)
-			return fd >= 0 ? 0 : errno;
+		if (fd < 0 && errno == ESRCH)
+			continue;
+		if (fd < 0)
+			return errno;
+		if (is_leader) {
+			planner->leader_fd = take_fd(&fd);
+			planner->leader_thread = *thread;
+		}
+		return 0;
 	}
 	return ESRCH;
 }
@@ -231,7 +252,7 @@ static struct error *plan_tracking(struct planner *planner)
 		.wakeup_watermark = 1, /* wakeup_events counts only samples */
 	};
 	set_common(planner, attr);
-	while ((errnum = try_open(planner, &request)) == EINVAL) {
+	while ((errnum = try_open(planner, true, &request)) == EINVAL) {
 		if (attr->read_format & PERF_FORMAT_LOST)
 			attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST; /* before Linux 6.0 */
 		else if (attr->build_id)
@@ -241,6 +262,36 @@ static struct error *plan_tracking(struct planner *planner)
 	}
 	planner->plan->tracking = *attr;
 	return errnum ? open_event_refusal(&request, errnum) : NULL;
+}
+
+static bool is_read(const event_spec_list *events, size_t leader)
+{
+	vec_for_each(spec, events) {
+		if (spec->leader == leader && spec->reads_group)
+			return true;
+	}
+	return false;
+}
+
+/* Asks with the plainest of events, so that the refusal can have no other cause. */
+static void check_inherited_reads(struct planner *planner, struct event_spec *spec)
+{
+	struct open_request request = { .attr = planner->plan->tracking,
+					.cpu = planner->cpus.items[0] };
+	struct event_spec *leader = &planner->plan->events.items[spec->leader];
+
+	request.attr.sample_type |= PERF_SAMPLE_READ;
+	if (spec != leader) {
+		spec->attr.inherit = leader->attr.inherit;
+	} else if (spec->attr.inherit && is_read(&planner->plan->events, spec->leader) &&
+		   try_open(planner, true, &request) == EINVAL) {
+		spec->attr.inherit = 0;
+		notice(planner->notices,
+		       "%s and its counters will miss all new threads and children: kernels before "
+		       "6.12 cannot read a group in them; -a or -p, once they are running, sees "
+		       "them",
+		       spec->name);
+	}
 }
 
 static bool occurs_in_user_mode(const struct perf_event_attr *attr)
@@ -268,13 +319,14 @@ static bool concede(struct event_spec *spec, int errnum)
 		attr->precise_ip--;
 	} else if (is_unsupported && attr->exclude_guest && !spec->guest_given) {
 		attr->exclude_guest = 0;
-	} else if (errnum == EINVAL && attr->inherit && (attr->sample_type & PERF_SAMPLE_READ)) {
-		attr->inherit = 0; /* before Linux 6.12 */
+	} else if (errnum == EINVAL && (attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT)) {
+		attr->sample_type ^= PERF_SAMPLE_WEIGHT_TYPE; /* a plain weight, before 5.12 */
 	} else if ((is_unsupported || is_absent) && spec->is_default &&
 		   attr->type == PERF_TYPE_HARDWARE &&
 		   !(attr->sample_type & PERF_SAMPLE_BRANCH_STACK)) {
 		attr->type = PERF_TYPE_SOFTWARE;
 		attr->config = PERF_COUNT_SW_CPU_CLOCK;
+		attr->precise_ip = 0;
 	} else {
 		return false;
 	}
@@ -290,12 +342,6 @@ static struct error *report_concessions(struct planner *planner,
 		       "this machine has no PMU that can sample cycles, so using cpu-clock");
 		TRY(event_spec_rename(spec, slice_of("cpu-clock"), ""));
 	}
-	if (spec->attr.inherit != asked->inherit && !target_is_system_wide(planner->target) &&
-	    spec == &planner->plan->events.items[spec->leader])
-		notice(planner->notices,
-		       "%s will miss all new threads and children: kernels before 6.12 cannot "
-		       "read a group (:S) in them",
-		       spec->name);
 	if (spec->attr.exclude_kernel == asked->exclude_kernel)
 		return NULL;
 	if (!planner->told_user_only)
@@ -310,12 +356,14 @@ static struct error *report_concessions(struct planner *planner,
 
 static struct error *negotiate(struct planner *planner, struct event_spec *spec)
 {
+	const struct event_spec *leader = &planner->plan->events.items[spec->leader];
 	struct open_request request = { .name = spec->name, .cpu = NO_ID };
 	struct perf_event_attr asked = spec->attr;
 	int errnum;
 
 	vec_for_each(cpu, &planner->cpus) {
-		if (request.cpu == NO_ID && plan_runs_on(spec, planner->target, *cpu))
+		if (request.cpu == NO_ID && plan_runs_on(spec, planner->target, *cpu) &&
+		    plan_runs_on(leader, planner->target, *cpu))
 			request.cpu = *cpu;
 	}
 	if (request.cpu == NO_ID)
@@ -323,7 +371,7 @@ static struct error *negotiate(struct planner *planner, struct event_spec *spec)
 				    spec->name);
 	do {
 		TRY(plan_attr_for_cpu(spec, request.cpu, &request.attr));
-		errnum = try_open(planner, &request);
+		errnum = try_open(planner, spec == leader, &request);
 	} while (errnum && concede(spec, errnum));
 	return errnum ? open_event_refusal(&request, errnum) :
 			report_concessions(planner, &asked, spec);
@@ -333,9 +381,11 @@ struct error *plan_init(struct plan *plan, event_spec_list *events, const struct
 			const struct target *target, const struct notice_sink *notices)
 {
 	AUTO(planner_deinit)
-	struct planner planner = {
-		.plan = plan, .sampling = sampling, .target = target, .notices = notices
-	};
+	struct planner planner = { .plan = plan,
+				   .sampling = sampling,
+				   .target = target,
+				   .notices = notices,
+				   .leader_fd = -1 };
 
 	*plan = (struct plan){ .events = *events };
 	*events = (event_spec_list){ 0 };
@@ -346,6 +396,7 @@ struct error *plan_init(struct plan *plan, event_spec_list *events, const struct
 	TRY(plan_tracking(&planner));
 	vec_for_each(spec, &plan->events) {
 		configure(&planner, spec);
+		check_inherited_reads(&planner, spec);
 		TRY(negotiate(&planner, spec));
 	}
 	return NULL;

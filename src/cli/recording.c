@@ -4,6 +4,7 @@
 #include "cli/interrupt.h"
 #include "cli/terminal.h"
 #include "perfdata/pack.h"
+#include "stream/counter_timing.h"
 #include "symbols/store.h"
 
 #include <inttypes.h>
@@ -51,7 +52,7 @@ static void say_summary(const struct recorder_summary *summary, const char *path
 {
 	AUTO(buffer_deinit) struct buffer events = { 0 };
 
-	vec_for_each(item, &summary->events->events) {
+	vec_for_each(item, &summary->info->events.events) {
 		const struct perf_event_attr *attr = &(*item)->attr;
 
 		if (events.size > 200) {
@@ -65,6 +66,13 @@ static void say_summary(const struct recorder_summary *summary, const char *path
 	say("wrote %" PRIu64 " sample%s of %s to %s (%.3f MB)", summary->samples,
 	    summary->samples == 1 ? "" : "s", buffer_text(&events),
 	    strcmp(path, "-") == 0 ? "standard output" : path, (double)summary->file_size / MIB);
+	vec_for_each(event, &summary->info->events.events) {
+		struct counter_verdict verdict = counter_timing_of(summary->info, *event);
+
+		if (verdict.timing != COUNTERS_ABSENT)
+			say("the counters of %s were %s; 'kymo report --group' compares them",
+			    (*event)->name, verdict.text);
+	}
 }
 
 static struct error *record(const struct recording *recording,

@@ -300,7 +300,7 @@ struct error *recorder_run(struct recorder *recorder)
 struct recorder_summary recorder_summarise(const struct recorder *recorder)
 {
 	return (struct recorder_summary){
-		.events = &recorder->stored.events,
+		.info = &recorder->stored,
 		.ledger = &recorder->source->ledger,
 		.samples = recorder->samples,
 		.file_size = writer_size(recorder->writer),

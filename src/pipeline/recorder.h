@@ -22,7 +22,7 @@ struct recorder_options {
 };
 
 struct recorder_summary {
-	const struct event_table *events;
+	const struct recording_info *info;
 	const struct ledger *ledger;
 	uint64_t samples;
 	uint64_t file_size;

@@ -58,20 +58,18 @@ static struct error *add_item(struct timeline *timeline, const struct record *re
 	return NULL;
 }
 
-static bool reads_counters(const struct event *event)
-{
-	return event_has(event, PERF_SAMPLE_READ) && (event->attr.read_format & PERF_FORMAT_ID);
-}
-
 static struct error *add_sample(struct timeline *timeline, const struct record *record,
 				struct timeline_batch *batch)
 {
 	struct source *source = timeline->source;
+	bool has_counters = event_reads_counters(record->event);
 
-	if (timeline->mode == TIMELINE_VERBATIM || !reads_counters(record->event))
+	/* Even where the sample stays whole, its counters' faults go in the ledger. */
+	if (has_counters)
+		TRY(group_deltas_read(&timeline->deltas, &source->info.events, record,
+				      &source->ledger, &timeline->members));
+	if (timeline->mode == TIMELINE_VERBATIM || !has_counters)
 		return add_item(timeline, record, (struct member_delta){ record->event, 0 }, batch);
-	TRY(group_deltas_read(&timeline->deltas, &source->info.events, record, &source->ledger,
-			      &timeline->members));
 	vec_for_each(member, &timeline->members)
 		TRY(add_item(timeline, record, *member, batch));
 	return NULL;
@@ -103,8 +101,7 @@ static struct error *add_sideband(struct timeline *timeline, const struct record
 	TRY(add_completed(timeline, batch));
 	TRY(ledger_read_record(&timeline->source->ledger, record));
 	TRY(machine_apply(&timeline->machine, record));
-	if (record_type(record->bytes) == PERF_RECORD_FORK)
-		TRY(group_deltas_fork(&timeline->deltas, record));
+	TRY(group_deltas_apply(&timeline->deltas, record));
 	TRY(vec_push(&batch->items, (struct timeline_item){ .record = *record }));
 	if (timeline->mode != TIMELINE_EVERYTHING || !record->event ||
 	    !stamp_decode(&record->event->attr, record->bytes, &stamp))

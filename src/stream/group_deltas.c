@@ -8,21 +8,39 @@ struct counter_key {
 	uint32_t incarnation;
 };
 
+struct counter_state {
+	uint64_t highest;
+	uint64_t gaps; /* on its CPU, when it was last seen */
+};
+
 void group_deltas_deinit(struct group_deltas *deltas)
 {
 	interner_deinit(&deltas->counters);
-	vec_deinit(&deltas->highest);
+	vec_deinit(&deltas->states);
+	map_deinit(&deltas->gaps);
 	map_deinit(&deltas->incarnations);
 }
 
-struct error *group_deltas_fork(struct group_deltas *deltas, const struct record *fork)
+static struct error *increment(struct map *counts, uint64_t key)
 {
+	return map_put(counts, key, map_get(counts, key) + 1);
+}
+
+struct error *group_deltas_apply(struct group_deltas *deltas, const struct record *record)
+{
+	uint32_t type = record_type(record->bytes);
+	struct record_stamp stamp;
 	struct task_record task;
 
-	if (!deltas->highest.count || !task_decode(fork->bytes, &task))
+	if (!deltas->states.count)
 		return NULL;
-	return map_put(&deltas->incarnations, task.tid,
-		       map_get(&deltas->incarnations, task.tid) + 1);
+	if (type == PERF_RECORD_FORK && task_decode(record->bytes, &task))
+		return increment(&deltas->incarnations, task.tid);
+	/* One without a time is a closing total. */
+	if ((type == PERF_RECORD_LOST || type == PERF_RECORD_LOST_SAMPLES) && record->time &&
+	    stamp_decode(&record->event->attr, record->bytes, &stamp))
+		return increment(&deltas->gaps, stamp.cpu);
+	return NULL;
 }
 
 struct error *group_deltas_read(struct group_deltas *deltas, const struct event_table *events,
@@ -41,6 +59,8 @@ struct error *group_deltas_read(struct group_deltas *deltas, const struct event_
 		key.tid = fields.tid;
 		key.incarnation = (uint32_t)map_get(&deltas->incarnations, fields.tid);
 	}
+	uint64_t gaps = map_get(&deltas->gaps, fields.cpu);
+
 	for (size_t i = 0; i < read_count(attr->read_format, fields.read); i++) {
 		struct counter_value counter = read_counter(attr->read_format, fields.read, i);
 		const struct event *event = map_get_pointer(&events->by_id, counter.id);
@@ -52,15 +72,17 @@ struct error *group_deltas_read(struct group_deltas *deltas, const struct event_
 		}
 		key.id = counter.id;
 		TRY(intern(&deltas->counters, &key, sizeof(key), &number));
-		TRY(vec_extend_to(&deltas->highest, number + 1));
+		if (number == deltas->states.count)
+			TRY(vec_push(&deltas->states, (struct counter_state){ .gaps = gaps }));
 
-		uint64_t *highest = &deltas->highest.items[number];
+		struct counter_state *state = &deltas->states.items[number];
 
-		ledger->counts[LOSS_BACKWARD_COUNTERS] += counter.value < *highest;
-		if (counter.value > *highest) {
-			TRY(vec_push(members,
-				     (struct member_delta){ event, counter.value - *highest }));
-			*highest = counter.value;
+		ledger->counts[LOSS_BACKWARD_COUNTERS] += counter.value < state->highest;
+		if (counter.value > state->highest) {
+			TRY(vec_push(members, (struct member_delta){
+						      event, counter.value - state->highest }));
+			ledger->counts[LOSS_SPANNING_DELTAS] += state->gaps != gaps;
+			*state = (struct counter_state){ counter.value, gaps };
 		}
 	}
 	return NULL;

@@ -25,6 +25,10 @@ static const struct loss_description descriptions[LOSS_KINDS] = {
 	[LOSS_BACKWARD_COUNTERS] = { "backward_counters", "counter value ran backwards",
 				     "counter values ran backwards",
 				     "they were older than one already seen, and add nothing" },
+	[LOSS_SPANNING_DELTAS] = { "spanning_deltas", "counter delta spans lost samples",
+				   "counter deltas span lost samples",
+				   "the totals are right, but what was counted in the gap goes to "
+				   "the next sample" },
 	[LOSS_UNFINISHED_RECORDING] = { "unfinished_recordings", "recording is unfinished",
 					"recordings are unfinished",
 					"its recorder was killed or is still running; all that it "

@@ -1,11 +1,14 @@
 #include "stream/recording_info.h"
 
+#include "base/text.h"
+
 #define SEVERAL_BUILDS UINT64_MAX
 
 void recording_info_deinit(struct recording_info *info)
 {
 	event_table_deinit(&info->events);
 	vec_deinit(&info->command_line);
+	vec_deinit(&info->capabilities);
 	buffer_deinit(&info->tracing_data);
 	carried_symbols_deinit(&info->symbols);
 	vec_deinit(&info->binaries);
@@ -45,4 +48,13 @@ struct build_id recording_info_build_id(const struct recording_info *info, const
 	if (!known || known == SEVERAL_BUILDS)
 		return (struct build_id){ 0 };
 	return info->binaries.items[known - 1].build_id;
+}
+
+const char *recording_info_capability(const struct recording_info *info, const char *name)
+{
+	vec_for_each(capability, &info->capabilities) {
+		if (starts_with(capability->pmu, "cpu") && strcmp(capability->name, name) == 0)
+			return capability->value;
+	}
+	return NULL;
 }

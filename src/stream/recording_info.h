@@ -12,6 +12,13 @@ struct listed_binary {
 	bool in_kernel;
 };
 
+/* An entry of a PMU's "caps" folder in sysfs. */
+struct pmu_capability {
+	const char *pmu;
+	const char *name;
+	const char *value;
+};
+
 /* Strings are NULL and numbers 0 where the recording does not give them. */
 struct recording_info {
 	struct event_table events;
@@ -24,6 +31,7 @@ struct recording_info {
 	uint32_t cpus_available;
 	uint32_t cpus_online;
 	uint64_t memory_kib;
+	VEC(struct pmu_capability) capabilities; /* those of each PMU are together */
 	VEC(const char *) command_line;
 	uint64_t first_sample_time;
 	uint64_t last_sample_time;
@@ -43,3 +51,6 @@ MUST_USE struct error *recording_info_add_binary(struct recording_info *info,
 						 struct listed_binary binary);
 /* The id that is listed for a path; none if there is none, or more than one. */
 struct build_id recording_info_build_id(const struct recording_info *info, const char *path);
+
+/* Of the CPU's own PMU, or the first of a hybrid CPU's. NULL if the recording does not give it. */
+const char *recording_info_capability(const struct recording_info *info, const char *name);
