@@ -6,17 +6,17 @@ from pathlib import Path
 
 IP, TID, TIME, ADDR, READ, CALLCHAIN, ID, CPU, PERIOD, STREAM_ID, RAW, BRANCH_STACK = (
     1 << bit for bit in range(12))
-IDENTIFIER = 1 << 16
+IDENTIFIER, CGROUP = 1 << 16, 1 << 21
 USUAL_FIELDS = IDENTIFIER | IP | TID | TIME | CPU | PERIOD | CALLCHAIN
 
 MMAP, LOST, COMM, EXIT, THROTTLE, UNTHROTTLE, FORK, _, SAMPLE, MMAP2 = range(1, 11)
-LOST_SAMPLES, CALLCHAIN_DEFERRED = 13, 22
+LOST_SAMPLES, NEW_CGROUP, CALLCHAIN_DEFERRED = 13, 19, 22
 HEADER_ATTR, FINISHED_ROUND, HEADER_FEATURE, COMPRESSED, COMPRESSED2 = 64, 68, 80, 81, 83
 
 KERNEL, USER = 1, 2
 CONTEXT_KERNEL, CONTEXT_USER, CONTEXT_DEFERRED = (2**64 - n for n in (128, 512, 640))
 INHERIT, SAMPLE_ID_ALL = 1, 18  # positions among the attr's flags
-HOSTNAME, ARCH, EVENT_DESC = 3, 6, 12
+HOSTNAME, OS_RELEASE, ARCH, EVENT_DESC = 3, 4, 6, 12
 
 JIT_BASE = 0x10000
 
@@ -78,7 +78,7 @@ class Recording:
         self.add_stamped(MMAP, body, pid, misc=misc, time=time)
 
     def sample(self, pid, chain, tid=None, cpu=0, period=1, event=0, time=None, misc=USER, ip=None,
-               read=(), branches=()):
+               read=(), branches=(), cgroup=0):
         """`chain` is innermost first. It gets the user's marker unless it starts with one."""
         event = self.events[event]
         addresses = [entry for entry in chain if entry < 2**64 - 4095]
@@ -93,6 +93,7 @@ class Recording:
             READ: self.words(read),
             CALLCHAIN: self.words([len(marked), *marked]),
             BRANCH_STACK: self.words([len(branches), *(word for one in branches for word in one)]),
+            CGROUP: self.pack("Q", cgroup),
         }
         self.add(SAMPLE, b"".join(part for bit, part in parts.items() if event.fields & bit), misc)
 

@@ -1,0 +1,29 @@
+"""What some tests need of the machine. Each function skips the test, saying why, or returns."""
+
+import os
+
+import pytest
+
+from support import kymo, need, run
+
+
+def need_tracepoints():
+    if os.geteuid() != 0:
+        pytest.skip("only root can read tracefs")
+    if "need tracefs" in kymo("record", "-o", os.devnull, "-e", "sched:sched_switch", "true",
+                              status=None).stderr:
+        pytest.skip("there is no tracefs")
+
+
+def with_mounts(script, *arguments):
+    """A command that runs a shell script in a mount namespace of its own."""
+    unshare = [need("unshare"), "--mount", *(["--map-root-user"] if os.geteuid() else [])]
+    if run([*unshare, "mount", "-t", "tmpfs", "none", "."], status=None).returncode:
+        pytest.skip("this user cannot mount in a private namespace")
+    return [*unshare, "sh", "-ec", script, *arguments]
+
+
+def with_tracefs(*command):
+    """perf would otherwise mount tracefs for everybody, and leave it there."""
+    return with_mounts('cd /sys/kernel; test -d tracing/events || mount -t tracefs none tracing; '
+                       'cd "$OLDPWD"; exec "$0" "$@"', *command)

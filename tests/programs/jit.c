@@ -1,0 +1,37 @@
+/* Runs code from anonymous memory, names it in a perf-PID.map, and prints that map's path. */
+#include "burn.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define CODE_SIZE 128
+
+__attribute__((aligned(CODE_SIZE))) NOINLINE static void pattern(void)
+{
+	for (unsigned step = 0; step < 400000; step++)
+		__asm__ volatile("");
+}
+
+int main(void)
+{
+	char *code = mmap(NULL, CODE_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char path[64];
+
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+
+	FILE *map = code == MAP_FAILED ? NULL : fopen(path, "w");
+
+	if (!map)
+		return 1;
+	fprintf(map, "%lx %x generated\n", (unsigned long)code, CODE_SIZE);
+	fclose(map);
+	puts(path);
+	memcpy(code, (const void *)pattern, CODE_SIZE);
+	__builtin___clear_cache(code, code + CODE_SIZE);
+	while (thread_seconds() < 0.2)
+		((void (*)(void))code)();
+	return 0;
+}
