@@ -64,6 +64,7 @@ library_sources = files(
   'perfdata/header_records.c',
   'perfdata/input.c',
   'perfdata/pack.c',
+  'perfdata/pipe_tail.c',
   'perfdata/reader.c',
   'perfdata/record_walker.c',
   'perfdata/sections.c',

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 
 #define BYTES_PER_LINE 16
+#define NAMESPACES_PER_LINE 4
 
 void registers_write(const struct sample_registers *registers, const struct arch *arch,
 		     struct buffer *out)
@@ -100,7 +101,9 @@ static void describe_namespaces(struct cursor *body, struct buffer *out)
 
 	buffer_printf(out, " - nr_namespaces: %" PRIu64 "\n\t\t[", count);
 	for (size_t i = 0; i < count && cursor_left(body); i++) {
-		buffer_printf(out, "%s%zu/%s: %" PRIu64, i ? ", " : "", i,
+		if (i)
+			buffer_puts(out, i % NAMESPACES_PER_LINE ? ", " : ", \n\t\t ");
+		buffer_printf(out, "%zu/%s: %" PRIu64, i,
 			      i < ARRAY_SIZE(names) ? names[i] : "UNKNOWN", cursor_u64(body));
 		buffer_printf(out, "/%#" PRIx64, cursor_u64(body));
 	}

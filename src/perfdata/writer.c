@@ -3,6 +3,7 @@
 #include "abi/sideband.h"
 #include "base/file.h"
 #include "perfdata/pack.h"
+#include "perfdata/pipe_tail.h"
 #include "perfdata/sections.h"
 
 #include <errno.h>
@@ -339,8 +340,10 @@ struct error *writer_finish(struct writer *writer)
 	AUTO(buffer_deinit) struct buffer sections = { 0 };
 	AUTO(buffer_deinit) struct buffer out = { 0 };
 
-	if (writer->is_pipe)
-		return NULL;
+	if (writer->is_pipe) {
+		TRY(pipe_tail_encode(writer->info, &out));
+		return append(writer, &out);
+	}
 	encode_sections(writer, true, &sections);
 	TRY(buffer_check(&sections));
 	place_sections(writer, true,

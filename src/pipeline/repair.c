@@ -121,7 +121,7 @@ static struct error *repair(const char *path, const char *to, const struct searc
 				    survey.damage->message);
 
 	TRY(writer_resume(path, survey.extent, to ?: path, info, &writer));
-	if (!survey.extent.is_pipe && !info->symbols.binaries.count)
+	if (!info->symbols.binaries.count)
 		TRY(add_symbols(writer_path(writer), search, info));
 	TRY(writer_finish(writer));
 	return writer_publish(writer);

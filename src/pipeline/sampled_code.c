@@ -1,5 +1,6 @@
 #include "pipeline/sampled_code.h"
 
+#include "base/text.h"
 #include "symbols/store.h"
 
 /* The vDSO has an id that no record gives. */
@@ -38,6 +39,12 @@ static bool is_listed(const struct recording_info *info, const struct build_id *
 	return false;
 }
 
+/* Packages replace their files. Elsewhere a mere cp would write through a link, into the store. */
+static bool may_link(const char *path)
+{
+	return starts_with(path, "/usr/") && !starts_with(path, "/usr/local/");
+}
+
 struct error *sampled_code_store(struct binary_set *binaries, const struct recording_info *info,
 				 const char *store)
 {
@@ -50,7 +57,7 @@ struct error *sampled_code_store(struct binary_set *binaries, const struct recor
 			TRY(store_add(store, binary->identity.path,
 				      binary->identity.kind == BINARY_VDSO ? STORED_VDSO :
 									     STORED_ELF,
-				      file, &file->build_id, true));
+				      file, &file->build_id, may_link(binary->identity.path)));
 	}
 	return NULL;
 }

@@ -1,0 +1,116 @@
+#include "perfdata/pipe_tail.h"
+
+#include "abi/sideband.h"
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "perfdata/sections.h"
+
+#define MAGIC "KYMOTAIL"
+#define LAST_BODY_SIZE (sizeof(uint64_t) + strlen(MAGIC))
+#define LAST_RECORD_SIZE (RECORD_HEADER_SIZE + LAST_BODY_SIZE)
+#define PIECE_SIZE (32 * KIB)
+
+static struct error *encode_list(const struct recording_info *info, struct buffer *list)
+{
+	for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
+		AUTO(buffer_deinit) struct buffer contents = { 0 };
+
+		if (!section_is_late(feature) || !section_encode(feature, info, &contents))
+			continue;
+		TRY(buffer_check(&contents));
+		buffer_put_u64(list, feature);
+		buffer_put_u64(list, contents.size);
+		buffer_put_bytes(list, buffer_bytes(&contents));
+		buffer_fill(list, 0, align_up(list->size, sizeof(uint64_t)) - list->size);
+	}
+	return buffer_check(list);
+}
+
+struct error *pipe_tail_encode(const struct recording_info *info, struct buffer *out)
+{
+	AUTO(buffer_deinit) struct buffer list = { 0 };
+	size_t first = out->size;
+
+	TRY(encode_list(info, &list));
+	for (size_t at = 0; at < list.size; at += PIECE_SIZE) {
+		size_t start = record_begin(out, RECORD_FINISHED_ROUND, 0);
+
+		buffer_put(out, list.data + at, MIN(PIECE_SIZE, list.size - at));
+		record_end(out, start);
+	}
+
+	size_t last = record_begin(out, RECORD_FINISHED_ROUND, 0);
+
+	buffer_put_u64(out, last - first);
+	buffer_puts(out, MAGIC);
+	record_end(out, last);
+	return buffer_check(out);
+}
+
+static struct bytes take_round_body(struct cursor *records)
+{
+	uint32_t type = cursor_u32(records);
+
+	cursor_u16(records);
+
+	uint16_t size = cursor_u16(records);
+
+	if (type != RECORD_FINISHED_ROUND || size < RECORD_HEADER_SIZE)
+		cursor_fail(records);
+	return cursor_bytes(records, (uint64_t)size - RECORD_HEADER_SIZE);
+}
+
+static struct error *decode_list(struct cursor *list, uint64_t offset, struct recording_info *info,
+				 struct ledger *ledger)
+{
+	while (cursor_left(list)) {
+		uint64_t feature = cursor_u64(list);
+		uint64_t size = cursor_u64(list);
+		struct cursor section = cursor_slice(list, size);
+
+		cursor_skip(list, -size % sizeof(uint64_t));
+		if (!list->failed)
+			TRY(section_decode(feature, section, offset, info, ledger));
+	}
+	return NULL;
+}
+
+static struct error *note_damage(struct ledger *ledger, size_t offset)
+{
+	return ledger_add_detail(ledger, LOSS_DAMAGED_SECTIONS,
+				 "the sections that end at offset %#zx", offset);
+}
+
+struct error *pipe_tail_decode(struct bytes file, bool swap, struct recording_info *info,
+			       struct ledger *ledger)
+{
+	AUTO(buffer_deinit) struct buffer joined = { 0 };
+
+	if (file.size < LAST_RECORD_SIZE)
+		return NULL;
+
+	size_t end = file.size - LAST_RECORD_SIZE;
+	struct cursor last = cursor_over(file.data + file.size - LAST_BODY_SIZE, LAST_BODY_SIZE);
+
+	last.swap = swap;
+
+	uint64_t size = cursor_u64(&last);
+
+	if (!slice_equals(slice_of_bytes(cursor_bytes(&last, strlen(MAGIC))), MAGIC))
+		return NULL;
+	if (size > end)
+		return note_damage(ledger, end);
+
+	struct cursor records = cursor_over(file.data + end - size, size);
+
+	records.swap = swap;
+	while (cursor_left(&records))
+		buffer_put_bytes(&joined, take_round_body(&records));
+	TRY(buffer_check(&joined));
+
+	struct cursor list = cursor_over(joined.data, joined.size);
+
+	list.swap = swap;
+	TRY(decode_list(&list, end - size, info, ledger));
+	return records.failed || list.failed ? note_damage(ledger, end) : NULL;
+}
