@@ -18,6 +18,7 @@ add_project_arguments(
 dependencies = [
   dependency('threads'),
   dependency('dl'),
+  cc.find_library('m'),
   dependency('libdw'),
   dependency('libelf'),
   dependency('liblzma'),

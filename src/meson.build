@@ -72,12 +72,15 @@ library_sources = files(
   'perfdata/writer.c',
 
   'events/branch_filter.c',
+  'events/count_events.c',
   'events/counter_group.c',
   'events/event_spec.c',
   'events/modifiers.c',
   'events/parse.c',
   'events/pmu.c',
 
+  'capture/concede.c',
+  'capture/counters.c',
   'capture/event_set.c',
   'capture/host.c',
   'capture/live.c',
@@ -87,6 +90,7 @@ library_sources = files(
   'capture/snapshot.c',
   'capture/stack_holes.c',
   'capture/target.c',
+  'capture/waiting.c',
   'capture/workload.c',
 
   'profile/address_space.c',
@@ -104,6 +108,8 @@ library_sources = files(
   'pipeline/timeline.c',
 
   'analysis/call_tree.c',
+  'analysis/count_rows.c',
+  'analysis/counts.c',
   'analysis/histogram.c',
   'analysis/metric.c',
   'analysis/profile.c',
@@ -111,6 +117,9 @@ library_sources = files(
   'analysis/sites.c',
   'analysis/sort_keys.c',
 
+  'output/count_output.c',
+  'output/count_table.c',
+  'output/count_text.c',
   'output/escape.c',
   'output/flame_graph.c',
   'output/frame_text.c',
@@ -137,6 +146,7 @@ library_sources += embed.process('output/flame_graph.css', 'output/flame_graph.j
 command_sources = files(
   'cli/buildid_cache.c',
   'cli/buildid_list.c',
+  'cli/counting.c',
   'cli/evlist.c',
   'cli/export.c',
   'cli/interrupt.c',
@@ -150,6 +160,7 @@ command_sources = files(
   'cli/sampling_options.c',
   'cli/script.c',
   'cli/searching.c',
+  'cli/stat.c',
   'cli/terminal.c',
   'cli/watching.c',
 )

@@ -21,7 +21,6 @@
 #define TRACKING_RING_MIN (16 * KIB)
 /* The kernel wakes us when a ring is this many times emptier than full. */
 #define WATERMARK_DIVISOR 4
-#define ATTACH_ATTEMPTS 8
 #define MAX_GROUP_WORDS 2048 /* the kernel refuses a group whose counts take more */
 
 struct ring_sizes {
@@ -34,7 +33,7 @@ struct opener {
 	const struct plan *plan;
 	const struct target *target;
 	u32_vec cpus;
-	u32_vec threads;
+	const u32_vec *threads;
 	struct ring_sizes sizes;
 	int cgroup_fd;
 	bool ring_was_refused;
@@ -43,7 +42,6 @@ struct opener {
 static void opener_deinit(struct opener *opener)
 {
 	vec_deinit(&opener->cpus);
-	vec_deinit(&opener->threads);
 	close_guarded(&opener->cgroup_fd);
 }
 
@@ -112,8 +110,8 @@ static struct error *open_for_thread(struct opener *opener, uint32_t thread, siz
 	for (uint32_t i = 0; i < events->count && fd >= 0; i++) {
 		const struct event_spec *spec = &events->items[i];
 
-		if (!plan_runs_on(spec, opener->target, cpu) ||
-		    !plan_runs_on(&events->items[spec->leader], opener->target, cpu))
+		if (!event_runs_on(spec, opener->target, cpu) ||
+		    !event_runs_on(&events->items[spec->leader], opener->target, cpu))
 			continue;
 		TRY(plan_attr_for_cpu(spec, cpu, &request.attr));
 		request.attr.wakeup_watermark =
@@ -123,13 +121,8 @@ static struct error *open_for_thread(struct opener *opener, uint32_t thread, siz
 		request.leader_fd = spec->leader == i ? -1 : leader_fd;
 		TRY(add_descriptor(opener, &request, i, cpu_index, &fd));
 		leader_fd = spec->leader == i ? fd : leader_fd;
-		if (fd >= 0 && spec->filter &&
-		    ioctl(fd, PERF_EVENT_IOC_SET_FILTER, spec->filter) < 0)
-			return error_system(
-				errno,
-				"the kernel refuses the filter '%s' for %s; it can compare the "
-				"fields that 'kymo evlist --trace-fields' lists",
-				spec->filter, spec->name);
+		if (fd >= 0)
+			TRY(event_apply_filter(fd, spec));
 	}
 	return NULL;
 }
@@ -138,12 +131,12 @@ static struct error *open_all(struct opener *opener)
 {
 	event_set_close(opener->set);
 	TRY(vec_extend_to(&opener->set->rings, 2 * opener->cpus.count));
-	vec_for_each(thread, &opener->threads) {
+	vec_for_each(thread, opener->threads) {
 		for (size_t i = 0; i < opener->cpus.count; i++)
 			TRY(open_for_thread(opener, *thread, i));
 	}
 	if (!opener->set->descriptors.count)
-		return error_failed("cannot profile %u: it has exited", opener->threads.items[0]);
+		return error_failed("cannot profile %u: it has exited", opener->threads->items[0]);
 	return NULL;
 }
 
@@ -225,11 +218,13 @@ static void describe_locked_memory(struct buffer *out)
 }
 
 /* The allowance is shared with other recorders, so only trying tells what is left of it. */
-static struct error *open_shrinking(struct opener *opener)
+static struct error *open_shrinking(void *context, const u32_vec *threads)
 {
+	struct opener *opener = context;
 	AUTO(buffer_deinit) struct buffer limits = { 0 };
 	struct error *error;
 
+	opener->threads = threads;
 	while ((error = open_all(opener)) && opener->ring_was_refused) {
 		if (!shrink(&opener->sizes, smallest_ring(opener->plan))) {
 			describe_locked_memory(&limits);
@@ -241,29 +236,6 @@ static struct error *open_shrinking(struct opener *opener)
 		opener->ring_was_refused = false;
 	}
 	return error;
-}
-
-/*
- * A thread that starts while we attach may or may not inherit our events. Opening them for it
- * could count it twice and not doing so could miss it, so the only safe course is to start again.
- */
-static struct error *open_settled(struct opener *opener, const struct notice_sink *notices)
-{
-	AUTO_FREE u32_vec after = { 0 };
-	size_t newcomers = 1;
-
-	for (int attempt = 0; attempt < ATTACH_ATTEMPTS && newcomers; attempt++) {
-		TRY(target_threads(opener->target, &opener->threads));
-		TRY(open_shrinking(opener));
-		TRY(error_tolerate(target_threads(opener->target, &after)));
-		newcomers = 0;
-		vec_for_each(thread, &after)
-			newcomers += !id_list_contains(&opener->threads, *thread);
-	}
-	if (newcomers)
-		notice(notices, "%zu threads started while kymo was attaching, and may be missed",
-		       newcomers);
-	return NULL;
 }
 
 struct error *event_set_open(struct event_set *set, const struct plan *plan,
@@ -283,7 +255,7 @@ struct error *event_set_open(struct event_set *set, const struct plan *plan,
 	opener.sizes = sizes_for(MAX(ring_size ?: default_ring_size(&opener), smallest_ring(plan)));
 	ring_size =
 		ring_size ? opener.sizes.samples : MIN(opener.sizes.samples, usual_ring_size(plan));
-	TRY(open_settled(&opener, notices));
+	TRY(target_attach(target, open_shrinking, &opener, notices));
 	if (opener.sizes.samples < ring_size) {
 		describe_locked_memory(&limits);
 		notice(notices, "using rings of %zu KB, not %zu: %s", opener.sizes.samples / KIB,

@@ -1,9 +1,10 @@
 #include "capture/open_event.h"
 
 #include "base/file.h"
-#include "capture/target.h"
+#include "capture/concede.h"
 
 #include <errno.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -17,6 +18,27 @@ int open_event(const struct open_request *request)
 			    in_cgroup ? request->cgroup_fd : (pid_t)request->thread,
 			    (int)request->cpu, request->leader_fd,
 			    PERF_FLAG_FD_CLOEXEC | (in_cgroup ? PERF_FLAG_PID_CGROUP : 0));
+}
+
+struct error *event_apply_filter(int fd, const struct event_spec *spec)
+{
+	if (!spec->filter || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, spec->filter) == 0)
+		return NULL;
+	return error_system(errno,
+			    "the kernel refuses the filter '%s' for %s; it can compare the "
+			    "fields that 'kymo evlist --trace-fields' lists",
+			    spec->filter, spec->name);
+}
+
+bool event_runs_on(const struct event_spec *spec, const struct target *target, uint32_t cpu)
+{
+	return (!spec->cpus.count || id_list_contains(&spec->cpus, cpu)) &&
+	       (!target->cpus.count || id_list_contains(&target->cpus, cpu));
+}
+
+static const char *verb_of(const struct open_request *request)
+{
+	return request->attr.sample_type ? "record" : "count";
 }
 
 static struct error *permission_refusal(const struct open_request *request, int errnum)
@@ -44,16 +66,17 @@ static struct error *permission_refusal(const struct open_request *request, int 
 			request->thread, owner);
 	if (level > needed && geteuid() != 0)
 		return error_system(errnum,
-				    "no permission to record %s: kernel.perf_event_paranoid is %d, "
+				    "no permission to %s %s: kernel.perf_event_paranoid is %d, "
 				    "and %s needs %d or less; run 'sudo sysctl "
 				    "kernel.perf_event_paranoid=%d', or "
 				    "run as root or with CAP_PERFMON",
-				    request->name, level, activity, needed, needed);
+				    verb_of(request), request->name, level, activity, needed,
+				    needed);
 	return error_system(
 		errnum,
-		"no permission to record %s, with kernel.perf_event_paranoid at %d; in a "
+		"no permission to %s %s, with kernel.perf_event_paranoid at %d; in a "
 		"container, add CAP_PERFMON and let its seccomp profile allow perf_event_open",
-		request->name, level);
+		verb_of(request), request->name, level);
 }
 
 static bool needs_pmu(const struct perf_event_attr *attr)
@@ -70,12 +93,12 @@ static const char *likely_cause(const struct open_request *request, int errnum)
 		return "this kernel was built without CONFIG_PERF_EVENTS";
 	if (errnum == EBUSY)
 		return "another program has exclusive use of its PMU";
-	if (errnum == ENOENT || errnum == ENODEV || errnum == ENXIO)
+	if (refusal_is_of_event(errnum))
 		return needs_pmu(attr) ? "it is not supported on this machine (a virtual machine "
 					 "often has no "
 					 "PMU); try -e cpu-clock" :
 					 "it is not supported by this kernel";
-	if (errnum != EOPNOTSUPP && errnum != EINVAL)
+	if (!refusal_is_of_settings(errnum))
 		return "perf_event_open() failed";
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
 		return "branch records (LBR) are not supported for it on this machine";
@@ -84,14 +107,15 @@ static const char *likely_cause(const struct open_request *request, int errnum)
 	if (request->leader_fd >= 0)
 		return "it does not fit in its group: too many counters, or counters of several "
 		       "PMUs";
-	return "its PMU cannot take samples, or not with these settings";
+	return attr->sample_type ? "its PMU cannot take samples, or not with these settings" :
+				   "its PMU refuses these settings";
 }
 
 struct error *open_event_refusal(const struct open_request *request, int errnum)
 {
 	struct rlimit files = { 0 };
 
-	if (errnum == EACCES || errnum == EPERM)
+	if (refusal_is_of_permission(errnum))
 		return permission_refusal(request, errnum);
 	if (errnum == ESRCH)
 		return error_system(errnum, "cannot profile %u", request->thread);
@@ -101,6 +125,6 @@ struct error *open_event_refusal(const struct open_request *request, int errnum)
 			"each thread needs a descriptor for each event and CPU, and 'ulimit -n' "
 			"is %ju; raise it",
 			(uintmax_t)files.rlim_cur);
-	return error_system(errnum, "cannot record %s: %s", request->name,
+	return error_system(errnum, "cannot %s %s: %s", verb_of(request), request->name,
 			    likely_cause(request, errnum));
 }

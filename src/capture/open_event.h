@@ -1,8 +1,8 @@
 /* perf_event_open(), and what to tell a user when it refuses. */
 #pragma once
 
-#include "abi/perf_abi.h"
-#include "base/error.h"
+#include "capture/target.h"
+#include "events/event_spec.h"
 
 #define PARANOID_PATH "/proc/sys/kernel/perf_event_paranoid"
 #define MAX_SAMPLE_RATE_PATH "/proc/sys/kernel/perf_event_max_sample_rate"
@@ -20,3 +20,7 @@ struct open_request {
 int open_event(const struct open_request *request);
 /* Names the cause and the cure of a refusal. */
 MAKES_ERROR struct error *open_event_refusal(const struct open_request *request, int errnum);
+/* Gives the kernel the event's filter, if it has one. */
+MUST_USE struct error *event_apply_filter(int fd, const struct event_spec *spec);
+/* Whether the event is to be opened on that CPU. */
+bool event_runs_on(const struct event_spec *spec, const struct target *target, uint32_t cpu);

@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #define ONLINE_CPUS_PATH "/sys/devices/system/cpu/online"
+#define ATTACH_ATTEMPTS 8
 
 void target_deinit(struct target *target)
 {
@@ -113,6 +114,31 @@ struct error *target_threads(const struct target *target, u32_vec *threads)
 			return error_tolerate(error) ?:
 						       error_failed("there is no process %u", *pid);
 	}
+	return NULL;
+}
+
+/*
+ * A thread that starts while we attach may or may not inherit our events. Opening them for it
+ * could count it twice and not doing so could miss it, so the only safe course is to start again.
+ */
+struct error *target_attach(const struct target *target, thread_opener *opener, void *context,
+			    const struct notice_sink *notices)
+{
+	AUTO_FREE u32_vec before = { 0 };
+	AUTO_FREE u32_vec after = { 0 };
+	size_t newcomers = 1;
+
+	for (int attempt = 0; attempt < ATTACH_ATTEMPTS && newcomers; attempt++) {
+		TRY(target_threads(target, &before));
+		TRY(opener(context, &before));
+		TRY(error_tolerate(target_threads(target, &after)));
+		newcomers = 0;
+		vec_for_each(thread, &after)
+			newcomers += !id_list_contains(&before, *thread);
+	}
+	if (newcomers)
+		notice(notices, "%zu threads started while kymo was attaching, and may be missed",
+		       newcomers);
 	return NULL;
 }
 

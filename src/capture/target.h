@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/id_list.h"
+#include "base/notice.h"
 #include "capture/workload.h"
 
 /* With no processes, threads or CPUs, and not `all_cpus`, the target is the workload. */
@@ -42,6 +43,11 @@ static inline bool target_is_inherited(const struct target *target)
 
 /* The threads as they are now. A system-wide target has the one thread NO_ID. */
 MUST_USE struct error *target_threads(const struct target *target, u32_vec *threads);
+/* Opens events for these threads, in place of any that an earlier call opened. */
+typedef struct error *thread_opener(void *context, const u32_vec *threads);
+/* Calls `opener` until no thread has started during the call, or else gives up with a notice. */
+MUST_USE struct error *target_attach(const struct target *target, thread_opener *opener,
+				     void *context, const struct notice_sink *notices);
 /* The processes whose mappings matter. */
 MUST_USE struct error *target_processes(const struct target *target, u32_vec *pids);
 /* Opens the cgroup's directory; gives -1 if the target has none. */

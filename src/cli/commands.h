@@ -5,6 +5,7 @@
 #define DEFAULT_RECORDING "perf.data"
 
 extern const struct command record_command;
+extern const struct command stat_command;
 extern const struct command report_command;
 extern const struct command script_command;
 extern const struct command export_command;

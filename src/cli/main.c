@@ -11,6 +11,7 @@ static const struct command *const commands[] = {
 	&report_command,
 	&script_command,
 	&export_command,
+	&stat_command,
 	&evlist_command,
 	&buildid_list_command,
 	&buildid_cache_command,
@@ -21,7 +22,7 @@ static const struct command *const commands[] = {
 static const char commands_only_in_perf[] =
 	"annotate,archive,bench,c2c,config,daemon,data,diff,"
 	"ftrace,inject,"
-	"iostat,kallsyms,kmem,kvm,kwork,list,lock,mem,probe,sched,stat,test,timechart,top,trace";
+	"iostat,kallsyms,kmem,kvm,kwork,list,lock,mem,probe,sched,test,timechart,top,trace";
 
 /* How many of the command's words `words` starts with. */
 static size_t matching_words(const struct command *command, char **words)

@@ -28,6 +28,15 @@ struct error *stack_request_parse(struct slice text, struct stack_request *reque
 	return NULL;
 }
 
+const char *tool_event_name(enum tool_event tool)
+{
+	static const char *const names[TOOL_END] = { [TOOL_DURATION] = "duration_time",
+						     [TOOL_USER_TIME] = "user_time",
+						     [TOOL_SYSTEM_TIME] = "system_time" };
+
+	return names[tool];
+}
+
 void event_spec_list_deinit(event_spec_list *specs)
 {
 	vec_for_each(spec, specs) {

@@ -21,6 +21,11 @@ struct stack_request {
 /* "fp", "dwarf[,SIZE]", "lbr" or "none". */
 MUST_USE struct error *stack_request_parse(struct slice text, struct stack_request *request);
 
+/* Figures that `stat` measures itself, and that are named like events. */
+enum tool_event { TOOL_NONE, TOOL_DURATION, TOOL_USER_TIME, TOOL_SYSTEM_TIME, TOOL_END };
+
+const char *tool_event_name(enum tool_event tool);
+
 struct event_spec {
 	/* What is counted, and in which modes. It has a period or a frequency if a term gave one.
 	 */
@@ -37,6 +42,11 @@ struct event_spec {
 	size_t argument; /* the index of the first event that came from the same -e */
 	struct stack_request stacks;
 	u32_vec cpus; /* on which its PMU works; empty for all */
+	uint32_t core_pmu; /* where cores differ, the type of the PMU that it is bound to; or 0 */
+	size_t split_from; /* shared by one event's copies for each kind of core; 0 if it is none */
+	enum tool_event tool;
+	double scale; /* turns a count into `unit`s; 0 if there is no need */
+	char unit[32];
 };
 
 typedef VEC(struct event_spec) event_spec_list;
@@ -48,5 +58,11 @@ static inline bool event_is_of_hardware(const struct perf_event_attr *attr)
 	return attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT &&
 	       attr->type != PERF_TYPE_BREAKPOINT;
 }
+
+static inline bool event_is_generic_hardware(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+}
+
 MUST_USE struct error *event_spec_rename(struct event_spec *spec, struct slice name,
 					 const char *suffix);

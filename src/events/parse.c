@@ -45,13 +45,28 @@ static bool lookup_generic(struct slice name, struct perf_event_attr *attr)
 	return true;
 }
 
+static bool lookup_tool(struct slice name, struct event_spec *spec, struct suggestion *suggestion)
+{
+	for (enum tool_event tool = TOOL_DURATION; tool < TOOL_END; tool++) {
+		if (slice_equals(name, tool_event_name(tool))) {
+			spec->tool = tool;
+			spec->attr.type = PERF_TYPE_SOFTWARE;
+			spec->attr.config = PERF_COUNT_SW_DUMMY;
+			strcpy(spec->unit, "ns");
+			return true;
+		}
+		suggestion_offer(suggestion, tool_event_name(tool));
+	}
+	return false;
+}
+
 static struct error *parse_name(const struct parser *parser, struct slice name,
 				struct event_spec *spec)
 {
 	struct suggestion suggestion = { .typed = name };
 	bool found;
 
-	if (lookup_generic(name, &spec->attr))
+	if (lookup_generic(name, &spec->attr) || lookup_tool(name, spec, &suggestion))
 		return NULL;
 	event_name_suggest(&suggestion);
 	TRY(pmu_find_event(parser->pmu_directory, name, spec, &suggestion, &found));

@@ -1,14 +1,18 @@
 #include "events/pmu.h"
 
+#include "abi/event_names.h"
 #include "base/cleanup.h"
 #include "base/id_list.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #define LINE_SIZE 4096
 
 /* The terms that every event takes, apart from the config fields. */
 static const char *const common_terms[] = { "name", "period", "freq", "call-graph", "stack-size" };
+
+static const char *const hybrid_pmus[] = { "cpu_core", "cpu_atom", "cpu_lowpower" };
 
 static bool read_entry(const struct pmu *pmu, const char *folder, struct slice name,
 		       char line[LINE_SIZE])
@@ -54,6 +58,10 @@ struct error *pmu_open(const char *directory, struct slice name, struct pmu *pmu
 	if (!read_entry(pmu, "", slice_of("type"), line) || !parse_decimal(slice_of(line), &type))
 		return no_such_pmu(directory, name);
 	spec->attr.type = (uint32_t)type;
+	for (size_t i = 0; i < ARRAY_SIZE(hybrid_pmus); i++) {
+		if (slice_equals(name, hybrid_pmus[i]))
+			spec->core_pmu = spec->attr.type;
+	}
 	if ((read_entry(pmu, "", slice_of("cpus"), line) ||
 	     read_entry(pmu, "", slice_of("cpumask"), line)) &&
 	    line[0])
@@ -136,6 +144,32 @@ static struct error *apply_number(const struct pmu *pmu, struct slice name, stru
 	return NULL;
 }
 
+static void read_unit(const struct pmu *pmu, struct slice event, struct event_spec *spec)
+{
+	char line[LINE_SIZE];
+	struct path name;
+
+	if (read_entry(pmu, "events/",
+		       slice_of(path_format(&name, "%.*s.scale", SLICE_ARGS(event))), line))
+		spec->scale = strtod(line, NULL);
+	if (read_entry(pmu, "events/", slice_of(path_format(&name, "%.*s.unit", SLICE_ARGS(event))),
+		       line))
+		snprintf(spec->unit, sizeof(spec->unit), "%.*s", (int)sizeof(spec->unit) - 1, line);
+}
+
+/* As in cpu_atom/cycles/ or cpu/cycles/. It stays generic, so that ratios can be made of it. */
+static bool apply_generic(const struct pmu *pmu, struct slice name, struct event_spec *spec)
+{
+	struct perf_event_attr generic = { 0 };
+
+	if (!(spec->core_pmu || ends_with(pmu->folder.text, "/cpu")) ||
+	    !event_name_lookup(name, &generic) || !event_is_generic_hardware(&generic))
+		return false;
+	spec->attr.type = generic.type;
+	spec->attr.config = generic.config | (uint64_t)spec->core_pmu << PMU_TYPE_SHIFT;
+	return true;
+}
+
 /* Named events are lists of terms themselves, but do not name further events. */
 static struct error *apply_terms(const struct pmu *pmu, struct slice terms, bool in_named_event,
 				 struct event_spec *spec)
@@ -158,6 +192,7 @@ static struct error *apply_terms(const struct pmu *pmu, struct slice terms, bool
 		} else if (pmu && !in_named_event && !value.data &&
 			   read_entry(pmu, "events/", name, definition)) {
 			TRY(apply_terms(pmu, slice_of(definition), true, spec));
+			read_unit(pmu, name, spec);
 		} else if (pmu && !value.data && name.size > 1 && name.data[0] == 'r' &&
 			   parse_hex(slice_from(name, 1), &raw)) {
 			spec->attr.config = raw;
@@ -171,6 +206,15 @@ static struct error *apply_terms(const struct pmu *pmu, struct slice terms, bool
 
 struct error *pmu_apply_terms(const struct pmu *pmu, struct slice terms, struct event_spec *spec)
 {
+	struct slice rest = terms;
+	struct slice first;
+	char definition[LINE_SIZE];
+
+	/* Further terms may change bits of the PMU's own encoding, so that is preferred then. */
+	if (pmu && slice_next(&rest, ',', &first) &&
+	    !(rest.data && read_entry(pmu, "events/", first, definition)) &&
+	    apply_generic(pmu, first, spec))
+		return apply_terms(NULL, rest, false, spec);
 	return apply_terms(pmu, terms, false, spec);
 }
 
@@ -201,25 +245,43 @@ struct error *pmu_find_event(const char *directory, struct slice name, struct ev
 	return pmu_apply_terms(&pmu, name, spec);
 }
 
-struct error *pmu_hybrid_type(const char *directory, uint32_t cpu, uint32_t *type)
+void core_pmu_list_deinit(core_pmu_list *cores)
 {
-	static const char *const names[] = { "cpu_core", "cpu_atom", "cpu_lowpower" };
+	vec_for_each(core, cores)
+		vec_deinit(&core->cpus);
+	vec_deinit(cores);
+}
+
+struct error *pmu_list_hybrid(const char *directory, core_pmu_list *cores)
+{
 	struct path path;
 	struct pmu pmu;
 
-	*type = 0;
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(hybrid_pmus); i++) {
 		struct event_spec spec = { 0 };
 
-		if (access(path_format(&path, "%s/%s", directory, names[i]), F_OK) != 0)
+		if (access(path_format(&path, "%s/%s", directory, hybrid_pmus[i]), F_OK) != 0)
 			continue;
+		TRY(vec_reserve(cores, 1));
 
-		struct error *error = pmu_open(directory, slice_of(names[i]), &pmu, &spec);
+		struct error *error = pmu_open(directory, slice_of(hybrid_pmus[i]), &pmu, &spec);
 
-		if (id_list_contains(&spec.cpus, cpu))
-			*type = spec.attr.type;
-		vec_deinit(&spec.cpus);
+		cores->items[cores->count++] =
+			(struct core_pmu){ hybrid_pmus[i], spec.attr.type, spec.cpus };
 		TRY(error);
+	}
+	return NULL;
+}
+
+struct error *pmu_hybrid_type(const char *directory, uint32_t cpu, uint32_t *type)
+{
+	AUTO(core_pmu_list_deinit) core_pmu_list cores = { 0 };
+
+	*type = 0;
+	TRY(pmu_list_hybrid(directory, &cores));
+	vec_for_each(core, &cores) {
+		if (id_list_contains(&core->cpus, cpu))
+			*type = core->type;
 	}
 	return NULL;
 }

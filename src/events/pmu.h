@@ -7,6 +7,9 @@
 
 #define PMU_DIRECTORY "/sys/bus/event_source/devices"
 
+/* A generic event names the PMU of one kind of core in the upper half of its config. */
+#define PMU_TYPE_SHIFT 32
+
 struct pmu {
 	struct path folder;
 };
@@ -23,3 +26,16 @@ MUST_USE struct error *pmu_find_event(const char *directory, struct slice name,
 				      bool *found);
 /* Where cores differ, as on Alder Lake, the type of the PMU of this CPU's kind; otherwise 0. */
 MUST_USE struct error *pmu_hybrid_type(const char *directory, uint32_t cpu, uint32_t *type);
+
+/* The PMU of one kind of core. */
+struct core_pmu {
+	const char *name;
+	uint32_t type;
+	u32_vec cpus;
+};
+
+typedef VEC(struct core_pmu) core_pmu_list;
+
+void core_pmu_list_deinit(core_pmu_list *cores);
+/* Gives none where all cores are alike. */
+MUST_USE struct error *pmu_list_hybrid(const char *directory, core_pmu_list *cores);
