@@ -47,6 +47,8 @@ library_sources = files(
   'unwind/rule.c',
   'unwind/unwinder.c',
 
+  'tracepoint/format_syntax.c',
+  'tracepoint/print_guard.c',
   'tracepoint/trace_printer.c',
   'tracepoint/tracefs.c',
   'tracepoint/tracing_data.c',

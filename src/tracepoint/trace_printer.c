@@ -1,23 +1,30 @@
 #include "tracepoint/trace_printer.h"
 
+#include "tracepoint/format_syntax.h"
+#include "tracepoint/print_guard.h"
+
 #include <endian.h>
-#include <event-parse.h>
 
 /*
  * libtraceevent trusts the offsets in formats and in raw data. We check the first kind; the second
  * has 16 bits for an offset and for a length, so the data is copied to where it cannot be overrun.
  */
 #define ARENA_SIZE (256 * KIB)
-#define FIELD_LIMIT (64 * KIB)
+/* With its quotes. The library looks for a "\n" before the last one, whatever the length. */
+#define SHORTEST_STRING 4
+
+struct parsed_format {
+	struct tep_event *event; /* NULL if the format makes no sense */
+	uint64_t widths; /* see format_syntax.h */
+	bool can_print; /* otherwise its fields are listed */
+	bool was_tried;
+};
 
 struct trace_printer {
 	const struct tracing_data *data;
 	struct tep_handle *tep;
 	struct trace_seq sequence;
-	VEC(struct parsed_format {
-		struct tep_event *event;
-		bool was_tried;
-	}) parsed; /* for each format */
+	VEC(struct parsed_format) parsed; /* for each format */
 	kernel_namer *namer;
 	void *context;
 	struct buffer text;
@@ -44,10 +51,8 @@ static void register_strings(struct trace_printer *printer)
 
 	for (struct slice rest = printer->data->strings, line; slice_next_line(&rest, &line);) {
 		if (parse_hex(slice_word(&line), &address) && slice_eat(&line, " : ") &&
-		    line.size > strlen("\"\\n\""))
-			tep_register_print_string(printer->tep,
-						  path_format(&text, "%.*s", SLICE_ARGS(line)),
-						  address);
+		    strlen(path_format(&text, "%.*s", SLICE_ARGS(line))) >= SHORTEST_STRING)
+			tep_register_print_string(printer->tep, text.text, address);
 	}
 }
 
@@ -90,42 +95,57 @@ void trace_printer_destroy(struct trace_printer *printer)
 	free(printer);
 }
 
-static bool fields_are_sane(const struct tep_format_field *field)
+static void parse_format(struct trace_printer *printer, const struct tracepoint_format *format,
+			 struct parsed_format *parsed)
 {
-	for (; field; field = field->next) {
-		if ((unsigned)field->offset > FIELD_LIMIT || (unsigned)field->size > FIELD_LIMIT)
-			return false;
-	}
-	return true;
+	struct format_verdict verdict = format_check(format->text);
+	AUTO(buffer_deinit) struct buffer text = { 0 };
+	struct tep_event *event = NULL;
+
+	buffer_put(&text, format->text.data,
+		   verdict.can_print ? format->text.size : verdict.fields_size);
+	if (!verdict.can_print)
+		buffer_puts(&text, "print fmt: \"\"\n");
+	/* The library would interpret the events of a system called ftrace in ways of its own. */
+	if (!verdict.fields_size || text.failed ||
+	    tep_parse_format(printer->tep, &event, (char *)text.data, text.size, "any") != 0 ||
+	    !event)
+		return;
+	parsed->event = event;
+	parsed->widths = verdict.widths;
+	parsed->can_print = verdict.can_print && !(event->flags & TEP_EVENT_FL_FAILED);
 }
 
 /* NULL if there is no format, or it makes no sense. */
-static struct tep_event *parse(struct trace_printer *printer, const struct event *event)
+static const struct parsed_format *parse(struct trace_printer *printer, const struct event *event)
 {
 	const struct tracepoint_format *format = tracing_data_format(printer->data, event);
+
+	if (!format)
+		return NULL;
+
 	struct parsed_format *parsed =
-		format ? &printer->parsed.items[format - printer->data->formats.items] : NULL;
+		&printer->parsed.items[format - printer->data->formats.items];
 
-	if (parsed && !parsed->was_tried) {
-		struct tep_event *result = NULL;
-
-		parsed->was_tried = true;
-		if (tep_parse_format(printer->tep, &result, format->text.data, format->text.size,
-				     format->system) == 0 &&
-		    result && fields_are_sane(result->format.common_fields) &&
-		    fields_are_sane(result->format.fields))
-			parsed->event = result;
-	}
-	return parsed ? parsed->event : NULL;
+	if (!parsed->was_tried)
+		parse_format(printer, format, parsed);
+	parsed->was_tried = true;
+	return parsed->event ? parsed : NULL;
 }
 
-static struct tep_record load(struct trace_printer *printer, struct bytes raw)
+/* Marks the format as failed for as long as it has data that it cannot safely print. */
+static struct tep_record load(struct trace_printer *printer, const struct parsed_format *format,
+			      struct bytes raw)
 {
 	memset(printer->arena, 0, printer->used);
-	printer->used = MIN(raw.size, FIELD_LIMIT);
+	printer->used = MIN(raw.size, FORMAT_FIELD_LIMIT);
 	if (printer->used)
 		memcpy(printer->arena, raw.data, printer->used);
 	trace_seq_reset(&printer->sequence);
+	if (format->can_print && print_is_safe(format->event, format->widths, printer->arena))
+		format->event->flags &= ~TEP_EVENT_FL_FAILED;
+	else
+		format->event->flags |= TEP_EVENT_FL_FAILED;
 	return (struct tep_record){ .data = printer->arena, .size = (int)printer->used };
 }
 
@@ -139,18 +159,18 @@ static struct error *finish(struct trace_printer *printer, const char **text)
 struct error *trace_print(struct trace_printer *printer, const struct event *event,
 			  struct bytes raw, const char **text)
 {
-	struct tep_event *format = parse(printer, event);
+	const struct parsed_format *format = parse(printer, event);
 
 	*text = event->attr.type == PERF_TYPE_TRACEPOINT ? "[no format]" : "";
 	if (!format)
 		return NULL;
 
-	struct tep_record record = load(printer, raw);
+	struct tep_record record = load(printer, format, raw);
 
 	/* The library finds the format again by the number at the start of the data. */
-	if (tep_find_event_by_record(printer->tep, &record) != format ||
-	    (format->flags & TEP_EVENT_FL_FAILED))
-		tep_print_fields(&printer->sequence, record.data, record.size, format);
+	if (tep_find_event_by_record(printer->tep, &record) != format->event ||
+	    (format->event->flags & TEP_EVENT_FL_FAILED))
+		tep_print_fields(&printer->sequence, record.data, record.size, format->event);
 	else
 		tep_print_event(printer->tep, &printer->sequence, &record, "%s", TEP_PRINT_INFO);
 	return finish(printer, text);
@@ -171,8 +191,8 @@ static bool find_printed_value(const char *printed, const char *name, struct sli
 struct error *trace_print_field(struct trace_printer *printer, const struct event *event,
 				struct bytes raw, const char *name, const char **text)
 {
-	struct tep_event *format = parse(printer, event);
-	struct tep_format_field *field = format ? tep_find_any_field(format, name) : NULL;
+	const struct parsed_format *format = parse(printer, event);
+	struct tep_format_field *field = format ? tep_find_any_field(format->event, name) : NULL;
 	struct slice value;
 
 	*text = NULL;
@@ -189,7 +209,7 @@ struct error *trace_print_field(struct trace_printer *printer, const struct even
 		}
 	}
 
-	struct tep_record record = load(printer, raw);
+	struct tep_record record = load(printer, format, raw);
 
 	tep_print_field_content(&printer->sequence, record.data, record.size, field);
 	return finish(printer, text);
@@ -198,10 +218,10 @@ struct error *trace_print_field(struct trace_printer *printer, const struct even
 struct error *trace_list_fields(struct trace_printer *printer, const struct event *event,
 				struct buffer *out)
 {
-	const struct tep_event *format = parse(printer, event);
+	const struct parsed_format *format = parse(printer, event);
 
-	for (const struct tep_format_field *field = format ? format->format.fields : NULL; field;
-	     field = field->next)
+	for (const struct tep_format_field *field = format ? format->event->format.fields : NULL;
+	     field; field = field->next)
 		buffer_printf(out, "%s,", field->name);
 	return buffer_check(out);
 }
