@@ -80,17 +80,22 @@ static struct error *read_file_header(struct header_reader *reader)
 	return NULL;
 }
 
+static struct error *too_many(const char *things, size_t limit, uint64_t offset)
+{
+	return error_failed("at offset %#" PRIx64 " it has more than %zu %s, which is the limit",
+			    offset, limit, things);
+}
+
 struct error *header_add_event(const struct perf_event_attr *attr, struct cursor *ids,
-			       struct recording_info *info)
+			       uint64_t offset, struct recording_info *info)
 {
 	struct event_table *table = &info->events;
 	struct event *event;
 
 	if (table->events.count >= MAX_EVENTS)
-		return error_failed("it has more than %d events, which is the limit", MAX_EVENTS);
+		return too_many("events", MAX_EVENTS, offset);
 	if (table->id_count + cursor_left(ids) / sizeof(uint64_t) > MAX_EVENT_IDS)
-		return error_failed("it has more than %zu event ids, which is the limit",
-				    MAX_EVENT_IDS);
+		return too_many("event ids", MAX_EVENT_IDS, offset);
 	TRY(event_table_add(table, attr, NULL, &event));
 	while (cursor_left(ids) >= sizeof(uint64_t))
 		TRY(event_table_add_id(table, event, cursor_u64(ids)));
@@ -114,6 +119,8 @@ static struct error *read_events(struct header_reader *reader)
 	if (cursor_left(&entries) < header->attr_entry_size)
 		return error_failed(
 			"the header is damaged: offset 0x20 says that it has no events");
+	if (cursor_left(&entries) / header->attr_entry_size > MAX_EVENTS)
+		return too_many("events", MAX_EVENTS, header->attrs.offset);
 
 	while (cursor_left(&entries) >= header->attr_entry_size) {
 		struct perf_event_attr attr = attr_decode(&entries, attr_size);
@@ -122,7 +129,7 @@ static struct error *read_events(struct header_reader *reader)
 
 		if (ids.failed)
 			return cut_too_early(reader, "list of event ids", section.offset);
-		TRY(header_add_event(&attr, &ids, reader->info));
+		TRY(header_add_event(&attr, &ids, section.offset, reader->info));
 	}
 	return NULL;
 }

@@ -23,8 +23,8 @@ struct file_layout {
 MUST_USE struct error *header_read(struct bytes file, struct file_layout *layout,
 				   struct recording_info *info, struct ledger *ledger);
 
-/* Adds an event whose ids are all that is left in `ids`. */
+/* Adds an event whose ids are all that is left in `ids`. An error names `offset`. */
 MUST_USE struct error *header_add_event(const struct perf_event_attr *attr, struct cursor *ids,
-					struct recording_info *info);
+					uint64_t offset, struct recording_info *info);
 /* Before EVENT_DESC there was this: a config, and the name of the tracepoint that has it. */
 MUST_USE struct error *header_name_tracepoint(struct cursor entry, struct recording_info *info);

@@ -8,7 +8,7 @@
 /* simpleperf lists here the ids of events that it opened after writing its header. */
 #define SIMPLEPERF_RECORD_EVENT_IDS 32774
 
-static struct error *apply_attr(struct cursor *body, struct recording_info *info)
+static struct error *apply_attr(struct cursor *body, uint64_t offset, struct recording_info *info)
 {
 	struct cursor peek = *body;
 
@@ -17,9 +17,9 @@ static struct error *apply_attr(struct cursor *body, struct recording_info *info
 	uint32_t size = cursor_u32(&peek) ?: PERF_ATTR_SIZE_VER0;
 	struct perf_event_attr attr = attr_decode(body, size);
 
-	if (size < PERF_ATTR_SIZE_VER0)
+	if (size < PERF_ATTR_SIZE_VER0 || size > MAX_ATTR_SIZE)
 		cursor_fail(body);
-	return body->failed ? NULL : header_add_event(&attr, body, info);
+	return body->failed ? NULL : header_add_event(&attr, body, offset, info);
 }
 
 static struct error *apply_update(struct cursor *body, struct recording_info *info)
@@ -76,7 +76,7 @@ struct error *header_record_apply(const struct record *record, bool swap, bool o
 
 	body.swap = swap;
 	if (type == RECORD_HEADER_ATTR)
-		TRY(apply_attr(&body, &source->info));
+		TRY(apply_attr(&body, record_input_offset(record), &source->info));
 	else if (type == SIMPLEPERF_RECORD_EVENT_IDS)
 		TRY(apply_simpleperf_ids(&body, &source->info.events));
 	else if (type == RECORD_HEADER_BUILD_ID)

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 
 #define COPY_SIZE (256 * KIB)
@@ -69,7 +70,9 @@ static struct error *write_unpacked(struct unpacker *unpacker, struct bytes pack
 {
 	unpacker_feed(unpacker, packed);
 	for (size_t filled = 1; filled;) {
-		TRY(unpacker_fill(unpacker, scratch, COPY_SIZE, &filled));
+		struct error *error = unpacker_fill(unpacker, scratch, COPY_SIZE, &filled);
+
+		TRY(error_context(error, "near offset %#" PRIx64, unpacker_offset(unpacker)));
 
 		bool swap;
 

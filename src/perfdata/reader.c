@@ -187,6 +187,7 @@ static struct error *open_main_part(struct reader *reader, const char *path)
 	}
 	part->walker.swap = layout->swap;
 	part->walker.has_open_end = layout->has_open_end;
+	part->walker.may_end_in_text = layout->is_pipe;
 	return layout->is_pipe ? read_preamble(reader) : NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "abi/sideband.h"
 #include "abi/swap.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 /* An atomic increment for each record would cost as much as all else that we do with it. */
@@ -113,6 +114,19 @@ static struct error *find_unpacked_record(struct record_walker *walker, size_t *
 	return NULL;
 }
 
+/*
+ * After `perf record -o - >FILE 2>&1`, perf's last messages follow the records. Nothing is lost
+ * then, and no record can be taken for them, since its header has a zero byte.
+ */
+static bool is_only_text_left(const struct byte_stream *stream)
+{
+	for (size_t i = 0; i < stream->available; i++) {
+		if (stream->at[i] < ' ' && !isspace(stream->at[i]))
+			return false;
+	}
+	return stream->available >= RECORD_HEADER_SIZE;
+}
+
 struct error *record_walker_next(struct record_walker *walker, struct record *record)
 {
 	struct byte_stream *stream = &walker->inner;
@@ -127,7 +141,10 @@ struct error *record_walker_next(struct record_walker *walker, struct record *re
 	}
 	if (!size) {
 		walker->at_end = true;
-		walker->ended_early |= walker->outer.available || walker->inner.available;
+		walker->ended_early |=
+			walker->inner.available ||
+			(walker->outer.available &&
+			 !(walker->may_end_in_text && is_only_text_left(&walker->outer)));
 		return NULL;
 	}
 

@@ -7,12 +7,13 @@
 #include "perfdata/byte_stream.h"
 #include "perfdata/unpack.h"
 
-/* Zero it and set the first four members. It must not move once it is in use. */
+/* Zero it and set the first five members. It must not move once it is in use. */
 struct record_walker {
 	struct byte_stream outer;
 	const struct event_table *events;
 	bool swap;
 	bool has_open_end; /* garbage ends the records, and is no error */
+	bool may_end_in_text;
 
 	bool at_end;
 	bool ended_early; /* within a record, which starts at `outer.offset` */

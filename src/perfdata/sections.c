@@ -138,8 +138,16 @@ static bool encode_memory(const struct recording_info *info, struct buffer *out)
 
 static struct error *decode_command_line(struct cursor *cursor, struct recording_info *info)
 {
+	struct cursor words = *cursor;
+	uint32_t count = cursor_u32(&words);
+
+	/* hiperf writes one string with no count before it, so that number was its length. */
+	if (count && count == cursor_left(&words))
+		count = 1;
+	else
+		*cursor = words;
 	info->command_line.count = 0;
-	for (uint32_t left = cursor_u32(cursor); left && !cursor->failed; left--) {
+	for (uint32_t left = count; left && !cursor->failed; left--) {
 		const char *word;
 
 		TRY(decode_string(cursor, info, &word));
@@ -212,6 +220,7 @@ static bool encode_branch_mark(const struct recording_info *info, struct buffer 
 static struct error *decode_groups(struct cursor *cursor, struct recording_info *info)
 {
 	const struct event_table *table = &info->events;
+	uint64_t members = 0;
 
 	for (uint32_t left = cursor_u32(cursor); left && !cursor->failed; left--) {
 		cursor_skip(cursor, cursor_u32(cursor)); /* the group's name */
@@ -219,7 +228,8 @@ static struct error *decode_groups(struct cursor *cursor, struct recording_info 
 		uint32_t leader = cursor_u32(cursor);
 		uint64_t end = (uint64_t)leader + cursor_u32(cursor);
 
-		if (end > table->events.count)
+		members += end - leader;
+		if (end > table->events.count || members > table->events.count)
 			cursor_fail(cursor);
 		for (size_t i = leader; i < end && !cursor->failed; i++)
 			table->events.items[i]->leader = leader;

@@ -55,6 +55,11 @@ void unpacker_feed(struct unpacker *unpacker, struct bytes input)
 	unpacker->input = input;
 }
 
+uint64_t unpacker_offset(const struct unpacker *unpacker)
+{
+	return unpacker->total_in;
+}
+
 static struct error *step_zstd(struct unpacker *unpacker, void *data, size_t size, size_t *used,
 			       size_t *filled)
 {
@@ -62,9 +67,9 @@ static struct error *step_zstd(struct unpacker *unpacker, void *data, size_t siz
 	ZSTD_outBuffer out = { data, size, 0 };
 	size_t result = ZSTD_decompressStream(unpacker->zstd, &out, &in);
 
+	*used = in.pos;
 	if (ZSTD_isError(result))
 		return error_failed("the zstd data is damaged: %s", ZSTD_getErrorName(result));
-	*used = in.pos;
 	*filled = out.pos;
 	return NULL;
 }
@@ -81,9 +86,9 @@ static struct error *step_gzip(struct unpacker *unpacker, void *data, size_t siz
 
 	int result = inflate(stream, Z_NO_FLUSH);
 
+	*used = (size_t)(stream->next_in - unpacker->input.data);
 	if (result != Z_OK && result != Z_BUF_ERROR && result != Z_STREAM_END)
 		return error_failed("the gzip data is damaged: %s", stream->msg ?: zError(result));
-	*used = (size_t)(stream->next_in - unpacker->input.data);
 	*filled = (size_t)(stream->next_out - (uint8_t *)data);
 	if (result == Z_STREAM_END)
 		inflateReset(stream); /* another member may follow */
@@ -99,10 +104,13 @@ struct error *unpacker_fill(void *context, uint8_t *data, size_t size, size_t *f
 	if (!unpacker->input.data)
 		return NULL;
 	do {
-		TRY((unpacker->zstd ? step_zstd : step_gzip)(unpacker, data, size, &used, filled));
+		struct error *error = (unpacker->zstd ? step_zstd : step_gzip)(unpacker, data, size,
+									       &used, filled);
+
 		unpacker->input.data += used;
 		unpacker->input.size -= used;
 		unpacker->total_in += used;
+		TRY(error);
 	} while (used && !*filled && unpacker->input.size);
 	if (!*filled)
 		unpacker->input = (struct bytes){ 0 };

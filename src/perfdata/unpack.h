@@ -26,5 +26,7 @@ DEFINE_OWNED(unpacker);
 
 /* The input must stay in place until unpacker_fill() has given 0 bytes. */
 void unpacker_feed(struct unpacker *unpacker, struct bytes input);
+/* How much of all its input it has used. */
+uint64_t unpacker_offset(const struct unpacker *unpacker);
 /* A fill_fn. */
 MUST_USE struct error *unpacker_fill(void *unpacker, uint8_t *data, size_t size, size_t *filled);
