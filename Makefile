@@ -9,7 +9,7 @@ build = { test -f $(1)/build.ninja || meson setup $(1) $(2); } && ninja -C $(1) 
 # $(call suite,DIRECTORY)
 suite = meson test -C $(1) --print-errorlogs && KYMO=$(1)/kymo $(PYTHON) -m pytest tests/cli
 
-.PHONY: all demo test test-sanitized test-vm lint format bench clean
+.PHONY: all demo test sanitized test-sanitized fuzz test-vm lint format bench clean
 
 all:
 	@$(PACKAGES) build
@@ -27,10 +27,21 @@ test: all
 	@$(call build,build)
 	$(call suite,build)
 
-test-sanitized:
-	@$(PACKAGES) build test
-	@$(call build,build-sanitized,-Db_sanitize=address$(COMMA)undefined -Dc_args=-fno-sanitize-recover=all)
+# One clang build serves the sanitized tests and the fuzzers.
+SANITIZED := -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 \
+	-Dc_args='-fno-sanitize-recover=all -fsanitize=fuzzer-no-link'
+
+sanitized:
+	@$(PACKAGES) build sanitized
+	@export CC=clang; $(call build,build-sanitized,$(SANITIZED))
+
+test-sanitized: sanitized
+	@$(PACKAGES) test
 	$(call suite,build-sanitized)
+
+# A short seeded run. For a long one: make fuzz FUZZ_SECONDS=600 [FUZZERS="elf text"]
+fuzz: sanitized
+	$(PYTHON) tests/fuzz/run.py build-sanitized $(FUZZERS) $(FUZZ_SECONDS:%=--seconds %)
 
 test-vm: all
 	@$(PACKAGES) vm
@@ -51,5 +62,3 @@ bench: all
 
 clean:
 	rm -rf build build-*/ flame.svg
-
-COMMA := ,

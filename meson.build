@@ -46,6 +46,9 @@ libkymo_dep = declare_dependency(
   dependencies: dependencies,
 )
 
-executable('kymo', command_sources, dependencies: libkymo_dep, install: true)
+# An archive, so that the fuzzers can run commands and leave main() behind.
+libcommands = static_library('commands', command_sources, dependencies: libkymo_dep)
+executable('kymo', link_whole: libcommands, dependencies: libkymo_dep, install: true)
 
 subdir('tests/unit')
+subdir('tests/fuzz')

@@ -1,0 +1,125 @@
+"""Small recordings of every form, for damaging and for seeding the fuzzers."""
+
+import gzip
+import struct
+import subprocess
+
+import perfdata as pd
+
+TRACING_DATA, BUILD_IDS, SAMPLE_TIME, SYMBOLS = 1, 2, 21, 251
+PID = 5_000_000  # above any real one, so that no perf-PID.map is found
+TRACEPOINT_ID = 7
+
+FIELDS = [
+    ("unsigned short common_type", 0, 2), ("int common_pid", 4, 4), None,
+    ("char comm[8]", 8, 8), ("long state", 16, 8), ("__data_loc char[] path", 24, 4),
+    ("u32 zero", 28, 4), ("u8 bytes[4]", 32, 4), ("int count", 36, 4), ("void * site", 40, 8),
+]
+PRINT_FORMATS = [
+    '"comm=%s state=%s path=%s half=%d", REC->comm, REC->state & 3 ? __print_flags(REC->state, '
+    '"|", { 1, "S" }, { (1 << 1), "D" }) : "R", __get_str(path), REC->count / 2',
+    '"%s %s %u", __print_hex(REC->bytes, REC->count), __print_array(REC->bytes, 2, 2), '
+    'REC->bytes[1] % 10',
+    '"%ps %pI4 %-8.*s %#llx", (void *)REC->site, REC->bytes, REC->count, REC->comm, '
+    '(unsigned long long)~REC->state',
+    '"%s %s %s", __print_symbolic(REC->count, { 4, "four" }, { -1, ((void *)0) }), '
+    '__get_bitmask(path), __print_hex_str(__get_dynamic_array(path), '
+    '__get_dynamic_array_len(path))',
+]
+
+
+def format_text(print_format, fields=FIELDS):
+    lines = ["\tfield:%s;\toffset:%d;\tsize:%d;\tsigned:0;" % field if field else ""
+             for field in fields]
+    return "\n".join(["name: demo", f"ID: {TRACEPOINT_ID}", "format:", *lines, "",
+                      f"print fmt: {print_format}", ""]).encode()
+
+
+def raw_data(pack, count=4):
+    return pack("HHi8sqII4BiQ4s", TRACEPOINT_ID, 0, PID, b"demo", 3, 4 << 16 | 48, 0,
+                10, 0, 0, 1, count, 0x1234, b"/a")
+
+
+def zstd(data):
+    return subprocess.run(["zstd", "-c"], input=data, capture_output=True, check=True).stdout
+
+
+class Traced(pd.Recording):
+    """One tracepoint, with one sample."""
+
+    def __init__(self, text=format_text(PRINT_FORMATS[0]), count=4):
+        super().__init__([pd.Event("demo:demo", pd.IDENTIFIER | pd.TID | pd.TIME | pd.RAW)])
+        raw = raw_data(self.pack, count)
+        self.add(pd.SAMPLE, self.pack("QIIQI", 100, PID, PID, self.tick(), len(raw)) + raw, pd.USER)
+        self.sections[TRACING_DATA] = b"".join([
+            b"\x17\x08\x44tracing0.6\0", self.pack("BBI", 0, 8, 4096),
+            b"header_page\0", bytes(8), b"header_event\0", bytes(8), self.pack("II", 0, 1),
+            b"demo\0", self.pack("IQ", 1, len(text)), text,
+            self.pack("II", 0, 18), b'0x1234 : "string"\n', bytes(8)])
+
+    def attr(self, event):
+        return self.pack("IIQ", 2, self.attr_size, TRACEPOINT_ID) + super().attr(event)[16:]
+
+
+def busy(order="<"):
+    """Two events, with side records, stacks, branches and counter values."""
+    made = pd.Recording([pd.Event(), pd.Event("branches", pd.USUAL_FIELDS | pd.READ
+                                              | pd.BRANCH_STACK, read_format=12)], order)
+    made.comm(PID, "demo", is_exec=True)
+    made.mmap(PID, 0x1000, 0x1000, "/bin/demo")
+    made.mmap(2**32 - 1, 2**63, 0x1000, "[kernel.kallsyms]_text", 2**63, pd.KERNEL)
+    made.fork(PID + 1, PID)
+    made.sample(PID, [0x1010, 0x1110])
+    made.add(pd.FINISHED_ROUND)
+    made.sample(PID + 1, [pd.CONTEXT_KERNEL, 2**63 + 8, pd.CONTEXT_USER, 0x1010], misc=pd.KERNEL)
+    made.sample(PID, [0x1020], event=1, read=[2, 5, 101, 6, 100], branches=[(0x1010, 0x1110, 1)])
+    made.add_stamped(pd.LOST, made.words([100, 3]), PID)
+    made.sections[SAMPLE_TIME] = made.words([10**9, made.time])
+    return made
+
+
+def every_field():
+    """A sample with all the 25 fields, of which the longer ones have one item."""
+    class Everything(pd.Recording):
+        def attr(self, event):
+            masks = self.pack("QIIQ", 0x1c0, 16, 0, 1)  # bp, sp and ip; the stack's size; ax
+            return super().attr(event)[:80] + masks + bytes(self.attr_size - 104)
+
+    made = Everything([pd.Event(fields=2**25 - 1 - 2**14)])
+    made.add(pd.SAMPLE, made.words([
+        100, 0x1010, PID << 32 | PID, made.tick(), 0x2000, 100, 100, 0, 1, 9, 1, 0x1010, 4,
+        1, 0x1010, 0x1110, 0, 2, 0x7000, 0x7000, 0x1010, 16, 0, 0x1110, 16, 30, 0x142, 0, 2, 1,
+        0x3000, 1, 4096, 4096, 8, 0]), pd.USER)
+    return made
+
+
+def compressed():
+    """The stream is cut within a record, and goes on in the other kind of compressed record."""
+    made = busy()
+    packed = zstd(b"".join(made.records))
+    first, second = packed[:40], packed[40:]
+    made.records = [made.record(pd.COMPRESSED, first),
+                    made.record(pd.COMPRESSED2, made.pack("Q", len(second)) + pd.padded(second, 8))]
+    return made
+
+
+def with_symbols():
+    made = busy()
+    symbols = [made.pack("QIIBB", start, 0x100, 0, 0, 0) + name + b"\0"
+               for start, name in [(0, b"carried_leaf"), (0x100, b"_ZN4demo4mainEv")]]
+    made.sections[SYMBOLS] = b"".join([b"KYMOSYMS", made.pack("IIBB", 1, 1, 0, 0), bytes(32),
+                                       b"/bin/demo\0", made.pack("I", len(symbols)), *symbols])
+    made.sections[BUILD_IDS] = made.record(
+        0, struct.pack("<i24s", -1, b"\1" * 20) + pd.padded("/bin/other", 8), pd.USER)
+    return made
+
+
+RECORDINGS = {
+    "file": lambda: every_field().as_file(),
+    "pipe": lambda: busy().as_pipe(),
+    "compressed": lambda: compressed().as_file(),
+    "packed": lambda: gzip.compress(busy().as_file(), mtime=0),
+    "big_endian": lambda: busy(">").as_file(),
+    "tracepoints": lambda: Traced().as_file(),
+    "symbols": lambda: with_symbols().as_file(),
+}

@@ -1,0 +1,67 @@
+/* Every parser of text that people type or that other programs write. */
+#include "base/id_list.h"
+#include "events/branch_filter.h"
+#include "events/parse.h"
+#include "harness.h"
+#include "output/script_fields.h"
+#include "pipeline/time_filter.h"
+#include "symbols/text_symbols.h"
+#include "tracepoint/tracefs.h"
+
+#define LONGEST_ARGUMENT 256
+
+/* The linker sends calls here, which keeps this machine's kernel out of it. */
+struct error *without_tracefs(struct tracefs *tracefs) __asm__("__wrap_tracefs_open");
+
+struct error *without_tracefs(struct tracefs *tracefs)
+{
+	tracefs->mount_fd = -1;
+	return error_failed("there are no tracepoints here");
+}
+
+static void read_symbols(struct slice text,
+			 struct error *(*parse)(struct slice, struct symbol_table *))
+{
+	AUTO(symbol_table_deinit) struct symbol_table table = { 0 };
+	AUTO_FREE symbol_list found = { 0 };
+
+	REQUIRE(!parse(text, &table));
+	vec_for_each(symbol, &table.symbols) {
+		const struct symbol *covering = symbol_table_at(&table, symbol->start);
+
+		REQUIRE(!covering || covering->start <= symbol->start);
+	}
+	REQUIRE(!symbol_table_find(&table, "main", &found));
+}
+
+static void read_argument(const char *text)
+{
+	static const struct recording_info info = { .first_sample_time = 1000,
+						    .last_sample_time = 9000 };
+	AUTO(event_spec_list_deinit) event_spec_list specs = { 0 };
+	AUTO_FREE time_filter times = { 0 };
+	AUTO_FREE u32_vec ids = { 0 };
+	struct field_selection fields = { 0 };
+	struct stack_request stacks = { 0 };
+	uint64_t number = 0;
+
+	allow_refusal(events_parse(text, PMU_FIXTURES, &specs));
+	allow_refusal(time_filter_parse(text, &info, &times));
+	allow_refusal(id_list_parse(slice_of(text), &ids));
+	allow_refusal(field_selection_parse(text, &fields));
+	allow_refusal(stack_request_parse(slice_of(text), &stacks));
+	allow_refusal(branch_filter_parse(text, &number));
+	parse_byte_size(slice_of(text), &number);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct slice text = slice_of_bytes((struct bytes){ data, size });
+	AUTO_FREE char *argument = strndup(text.data, MIN(size, LONGEST_ARGUMENT));
+
+	REQUIRE(argument);
+	read_symbols(text, kallsyms_parse);
+	read_symbols(text, perf_map_parse);
+	read_argument(argument);
+	return 0;
+}

@@ -1,0 +1,44 @@
+"""The inputs that each harness starts from: a function for each, giving contents by name."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(TESTS / "cli"))
+
+import specimens  # noqa: E402
+from perfdata import Recording  # noqa: E402
+
+
+def recording():
+    return {name: make() for name, make in specimens.RECORDINGS.items()}
+
+
+def tracepoint():
+    return {str(number): specimens.format_text(line) + b"\0" + specimens.raw_data(Recording().pack)
+            for number, line in enumerate(specimens.PRINT_FORMATS)}
+
+
+def text():
+    texts = [
+        "ffffffff81000000 T _text\nffffffff81000100 t main\nffffffffc0000000 W hook\t[kvm]\n",
+        "1000 100 JS:*main a.js:1\r\n0x1080 0X20 _ZN3foo3barEv\n\n1000 40 again\n",
+        "{cycles:ppu,instructions}:S,r1a8:k,L1-dcache-load-misses",
+        "cpu_core/event=0x3c,umask=1,edge,name=x,period=1000/u,mem-loads",
+        "cpu-clock/freq=99,call-graph=dwarf,stack-size=4096/",
+        "1.5,2.25 3,", "10%-30%,10%/5", "0-3,8", "+pid,-sym", "any_call,u", "dwarf,8192", "16M",
+    ]
+    return {str(number): one.encode() for number, one in enumerate(texts)}
+
+
+def elf():
+    variants = {"plain": [], "stripped": ["-s"], "framed": ["-fno-omit-frame-pointer"],
+                "debug_frame": ["-g1", "-fno-asynchronous-unwind-tables"]}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, flags in variants.items():
+            subprocess.run(["gcc", "-Os", "-shared", "-fPIC", "-nostdlib", *flags,
+                            "-Wl,-e,leaf,-z,noseparate-code,-z,norelro", "-o", f"{folder}/{name}",
+                            TESTS / "programs" / "small_library.c"], check=True)
+        return {name: Path(folder, name).read_bytes() for name in variants}
