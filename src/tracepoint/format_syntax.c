@@ -18,7 +18,6 @@ struct checker {
 	size_t field_count;
 	unsigned depth;
 	unsigned operators;
-	unsigned field_uses; /* an expression that has none is a constant */
 };
 
 /* Their arguments: e is an expression, f a dynamic field, s a string and t a table of names. */
@@ -97,7 +96,6 @@ static bool field_name(struct checker *checker, bool must_be_dynamic)
 {
 	struct slice name = word(checker);
 
-	checker->field_uses++;
 	for (size_t i = 0; i < checker->field_count; i++) {
 		const struct field *field = &checker->fields[i];
 
@@ -127,7 +125,6 @@ static bool table(struct checker *checker)
 
 static bool call(struct checker *checker, struct slice name)
 {
-	unsigned field_uses = checker->field_uses;
 	const char *kind = NULL;
 	struct slice text;
 
@@ -142,8 +139,6 @@ static bool call(struct checker *checker, struct slice name)
 		if (!is_sound || !eat(checker, kind[1] ? "," : ")"))
 			return false;
 	}
-	if (list_contains("sizeof,__builtin_expect", name))
-		checker->field_uses = field_uses;
 	return kind;
 }
 
@@ -232,22 +227,24 @@ static bool is_positive_constant(struct checker *checker)
 	return product && !checker->rest.size;
 }
 
-/* The library divides constants while it parses. print_guard.h sees to the other divisions. */
+/*
+ * The library divides constants while it parses, and may regroup "1 / (0 + x)" into such a
+ * division. print_guard.h sees to the divisors that start with a field.
+ */
 static bool divisor(struct checker *checker)
 {
-	unsigned field_uses = checker->field_uses;
 	struct slice start = checker->rest;
 
 	if (!operand(checker))
 		return false;
-	if (checker->field_uses != field_uses)
-		return true;
 
 	struct slice rest = checker->rest;
 
 	checker->rest = slice_trim((struct slice){ start.data, start.size - rest.size });
+	eat_any(&checker->rest, "( ");
 
-	bool is_sound = is_positive_constant(checker);
+	bool is_sound = eat(checker, "REC") ? eat(checker, "->") || eat(checker, ")->") :
+					      is_positive_constant(checker);
 
 	checker->rest = rest;
 	return is_sound;

@@ -144,7 +144,7 @@ def printed(print_format, count=4, **options):
 @pytest.mark.parametrize("print_format, expected", [
     (specimens.PRINT_FORMATS[0], "comm=demo state=S|D path=/a half=2"),
     (specimens.PRINT_FORMATS[1], "0a 00 00 01 10 256 0"),
-    ('"%d %d", 4096 / (1 << 10), 2001 % (10L * 100)', "4 1"),
+    ('"%d %d", 4096 / 0x400, REC->count % 3UL', "4 1"),
     ('"%d", REC->zero ? REC->count / REC->zero : 7', "7"),
     ('"%d %.*s", 12 / REC->count, REC->count - 2, REC->comm', "3 de"),
 ])
@@ -156,6 +156,7 @@ def test_sound_formats_are_followed(print_format, expected):
     '"%d", REC->count / 0',
     '"%d", 1 / (2 - 2)',
     '"%d", 1 % word',
+    '"%d", 1 / (0 + REC->zero)',
     '"%d", REC->count % REC->zero',
     '"%d", REC->bytes[REC->count]',
     '"%s", __print_hex(REC->bytes, REC->count)',

@@ -3,6 +3,7 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 # libkymo is an archive, so each test links only the modules that it uses.
 foreach name : [
   'address_space', 'arch', 'base', 'events', 'order', 'records', 'ring', 'symbols', 'text_output',
+  'writer',
 ]
   test(
     name,
