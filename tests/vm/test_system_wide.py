@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import TRUNCATED, share
+from support import TRUNCATED, assert_one_error, share
 
 SPINNING = "_start", "main", "descend", "bottom"
 
@@ -40,6 +40,21 @@ def test_sigint_ends_a_recording_cleanly(guest):
     assert "wrote" in guest.step("sigint").stderr
     assert not guest.report("sigint.report")["ledger"]["unfinished_recordings"]
     assert {"on_cpu0", "on_cpu1"} <= {row["comm"] for row in guest.rows("sigint.report")}
+
+
+@pytest.mark.parametrize("recording, name", [("cgroup", "on_cpu0"), ("user", "of_user")])
+def test_a_cgroup_or_a_user_shows_only_its_own_processes(guest, recording, name):
+    stacks = guest.folded(recording)
+    assert {stack[0] for stack in stacks} == {name}
+    assert stacks.total() > 30
+    assert share(stacks, *SPINNING) > 0.95
+
+
+@pytest.mark.parametrize("recording", ["no_cgroup", "no_user"])
+def test_an_unknown_cgroup_or_user_gets_one_error(guest, recording):
+    result = guest.step(recording, status=None)
+    assert result.returncode
+    assert_one_error(result, "absent")
 
 
 def test_idle_time_has_kernel_stacks_that_are_not_called_truncated(guest):

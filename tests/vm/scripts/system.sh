@@ -28,7 +28,22 @@ record_until_sigint() {
 }
 step sigint record_until_sigint
 step sigint.report kymo report -i sigint.data --no-children -s comm --format json
-kill "$first" "$second"
+
+# The first joins a cgroup, and a user's process takes the place of the second.
+kill "$second"
+echo +pids >/sys/fs/cgroup/cgroup.subtree_control # until one is enabled, perf_event is not either
+mkdir /sys/fs/cgroup/box
+echo "$first" >/sys/fs/cgroup/box/cgroup.procs
+cp recurse /tmp/of_user
+as_user /tmp/of_user 1 1000 &
+until third=$(pidof of_user); do sleep 0.1; done
+record cgroup -G box -F 250 sleep 1
+record user -u user -F 250 sleep 1
+kill "$first" "$third"
+fold_stacks cgroup
+fold_stacks user
+record no_cgroup -G absent true
+record no_user -u absent true
 
 profile idle -a -F 250 sleep 0.5
 profile kernel /usr/bin/dd if=/dev/urandom of=/dev/null bs=1M count=50
