@@ -64,7 +64,8 @@ class Recording:
         event = self.events[0]
         parts = {TID: self.pack("II", pid, tid or pid), TIME: self.pack("Q", self.tick(time)),
                  CPU: bytes(8), IDENTIFIER: self.pack("Q", event.id)}
-        self.add(kind, body + b"".join(part for bit, part in parts.items() if event.fields & bit), misc)
+        stamp = b"".join(part for bit, part in parts.items() if event.fields & bit)
+        self.add(kind, body + stamp, misc)
 
     def comm(self, pid, name, tid=None, is_exec=False):
         self.add_stamped(COMM, self.pack("II", pid, tid or pid) + padded(name, 8), pid, tid,
@@ -108,9 +109,10 @@ class Recording:
 
     def all_sections(self):
         names = self.pack("II", len(self.events), self.attr_size) + b"".join(
-            self.attr(event) + self.pack("I", 1) + self.string(event.name) + self.pack("Q", event.id)
-            for event in self.events)
-        sections = {HOSTNAME: self.string("encoder"), ARCH: self.string("x86_64"), EVENT_DESC: names}
+            self.attr(event) + self.pack("I", 1) + self.string(event.name)
+            + self.pack("Q", event.id) for event in self.events)
+        sections = {HOSTNAME: self.string("encoder"), ARCH: self.string("x86_64"),
+                    EVENT_DESC: names}
         return dict(sorted({**sections, **self.sections}.items()))
 
     def magic(self):
@@ -124,14 +126,17 @@ class Recording:
         data_at = 104 + len(ids) + len(attrs)
         sections = self.all_sections()
         bits = sum(1 << feature for feature in sections)
-        bitmap = b"".join(self.pack("Q" if long_size == 8 else "I", bits >> at & (256**long_size - 1))
+        long = "Q" if long_size == 8 else "I"
+        bitmap = b"".join(self.pack(long, bits >> at & (256**long_size - 1))
                           for at in range(0, 256, 8 * long_size))
         table, at = b"", data_at + len(data) + 16 * len(sections)
         for contents in sections.values():
             table += self.pack("QQ", at, len(contents))
             at += len(contents)
-        header = self.words([104, self.attr_size + 16, 104 + len(ids), len(attrs), data_at, len(data), 0, 0])
-        return b"".join([magic or self.magic(), header, bitmap, ids, attrs, data, table, *sections.values()])
+        header = self.words([104, self.attr_size + 16, 104 + len(ids), len(attrs),
+                             data_at, len(data), 0, 0])
+        return b"".join([magic or self.magic(), header, bitmap, ids, attrs, data, table,
+                         *sections.values()])
 
     def as_pipe(self):
         attrs = [self.record(HEADER_ATTR, self.attr(event) + self.pack("Q", event.id))
