@@ -46,10 +46,8 @@ static void put_outcome(uint64_t mask, struct buffer *out)
 }
 
 /* Newer kernels give the level as a number too, and only that can name every one. */
-void data_source_put_level(uint64_t source, struct buffer *out)
+static void put_level(union perf_mem_data_src fields, struct buffer *out)
 {
-	union perf_mem_data_src fields = { .val = source };
-
 	if (numbered_levels[fields.mem_lvl_num])
 		buffer_printf(out, "%s%s", fields.mem_remote ? "Remote " : "",
 			      numbered_levels[fields.mem_lvl_num]);
@@ -58,25 +56,36 @@ void data_source_put_level(uint64_t source, struct buffer *out)
 	put_outcome(fields.mem_lvl, out);
 }
 
-void data_source_put(uint64_t source, struct buffer *out)
+void data_source_put_part(uint64_t source, enum data_source_part part, struct buffer *out)
 {
 	union perf_mem_data_src fields = { .val = source };
 
-	buffer_puts(out, "|OP ");
-	put_names(fields.mem_op >> 1, operations, out);
-	buffer_puts(out, "|LVL ");
-	data_source_put_level(source, out);
-	buffer_puts(out, "|SNP ");
-	if (fields.mem_snoopx)
+	if (part == SOURCE_OPERATION) {
+		put_names(fields.mem_op >> 1, operations, out);
+	} else if (part == SOURCE_LEVEL) {
+		put_level(fields, out);
+	} else if (part == SOURCE_SNOOP && fields.mem_snoopx) {
 		buffer_puts(out, fields.mem_snoopx & PERF_MEM_SNOOPX_FWD ? "Fwd" : "Peer");
-	else
+	} else if (part == SOURCE_SNOOP) {
 		put_names(fields.mem_snoop >> 1, snoops, out);
-	buffer_puts(out, "|TLB ");
-	put_names(fields.mem_dtlb >> 3, tlb_levels, out);
-	put_outcome(fields.mem_dtlb, out);
-	buffer_printf(out, "|LCK %s|BLK ",
-		      fields.mem_lock & PERF_MEM_LOCK_NA ? "N/A" :
-		      fields.mem_lock			 ? "Yes" :
-							   "No");
-	put_names(fields.mem_blk >> 1, blockers, out);
+	} else if (part == SOURCE_TLB) {
+		put_names(fields.mem_dtlb >> 3, tlb_levels, out);
+		put_outcome(fields.mem_dtlb, out);
+	} else if (part == SOURCE_LOCK) {
+		buffer_puts(out, fields.mem_lock & PERF_MEM_LOCK_NA ? "N/A" :
+				 fields.mem_lock		    ? "Yes" :
+								      "No");
+	} else {
+		put_names(fields.mem_blk >> 1, blockers, out);
+	}
+}
+
+void data_source_put(uint64_t source, struct buffer *out)
+{
+	static const char *const tags[SOURCE_PARTS] = { "OP", "LVL", "SNP", "TLB", "LCK", "BLK" };
+
+	for (enum data_source_part part = 0; part < SOURCE_PARTS; part++) {
+		buffer_printf(out, "|%s ", tags[part]);
+		data_source_put_part(source, part, out);
+	}
 }

@@ -3,7 +3,17 @@
 
 #include "base/buffer.h"
 
-/* Such as "L1 hit" or "Remote RAM hit". */
-void data_source_put_level(uint64_t source, struct buffer *out);
+enum data_source_part {
+	SOURCE_OPERATION,
+	SOURCE_LEVEL,
+	SOURCE_SNOOP,
+	SOURCE_TLB,
+	SOURCE_LOCK,
+	SOURCE_BLOCK,
+	SOURCE_PARTS
+};
+
+/* Such as "L1 hit" or "Remote RAM hit", for the level. */
+void data_source_put_part(uint64_t source, enum data_source_part part, struct buffer *out);
 /* All its parts: "|OP LOAD|LVL L1 hit|SNP None|TLB L1 or L2 hit|LCK No|BLK N/A". */
 void data_source_put(uint64_t source, struct buffer *out);

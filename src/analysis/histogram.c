@@ -28,6 +28,7 @@ struct histogram {
 	u32_vec part_of_site;
 	u32_vec self_part_of_frame;
 
+	VEC(struct tally) totals; /* for each event */
 	VEC(struct histogram_row) rows;
 	struct map row_by_parts; /* -> 1 + index, until the rows are sorted */
 	VEC(struct occurrence) occurrences;
@@ -71,13 +72,21 @@ static struct error *write_labels(const void *context, const struct labelled *su
 static struct error *collect(struct histogram *histogram)
 {
 	struct profile_options wanted = { .of_branches = histogram->options->of_branches,
+					  .weighs_by_latency =
+						  histogram->options->weighs_by_latency,
 					  .context = histogram->options };
 
 	vec_for_each(key, &histogram->options->keys) {
 		wanted.details |= key->profile_details;
 		wanted.label = key->of_sample ? write_labels : wanted.label;
 	}
-	return profile_collect(&histogram->profile, histogram->session, &wanted);
+	TRY(profile_collect(&histogram->profile, histogram->session, &wanted));
+	vec_for_each(event, &session_source(histogram->session)->info.events.events)
+		TRY(vec_push(&histogram->totals,
+			     wanted.of_branches || wanted.weighs_by_latency ?
+				     profile_total(&histogram->profile, *event) :
+				     session_total(histogram->session, *event)));
+	return NULL;
 }
 
 void histogram_destroy(struct histogram *histogram)
@@ -91,6 +100,7 @@ void histogram_destroy(struct histogram *histogram)
 	vec_deinit(&histogram->part_of_context);
 	vec_deinit(&histogram->part_of_site);
 	vec_deinit(&histogram->self_part_of_frame);
+	vec_deinit(&histogram->totals);
 	vec_deinit(&histogram->rows);
 	map_deinit(&histogram->row_by_parts);
 	vec_deinit(&histogram->occurrences);
@@ -332,8 +342,12 @@ struct error *histogram_create(const struct histogram_options *options, struct s
 
 struct tally histogram_total(const struct histogram *histogram, const struct event *event)
 {
-	return histogram->options->of_branches ? profile_total(&histogram->profile, event) :
-						 session_total(histogram->session, event);
+	return histogram->totals.items[event->index];
+}
+
+bool histogram_is_empty(const struct histogram *histogram)
+{
+	return !histogram->rows.count;
 }
 
 const struct histogram_row *histogram_rows(const struct histogram *histogram,

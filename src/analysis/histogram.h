@@ -12,6 +12,7 @@
 struct histogram_options {
 	sort_key_list keys;
 	bool of_branches;
+	bool weighs_by_latency;
 	bool with_children;
 	bool with_trees;
 	bool with_inlines;
@@ -50,6 +51,7 @@ DEFINE_OWNED(histogram);
 
 /* What the rows of an event are shares of. */
 struct tally histogram_total(const struct histogram *histogram, const struct event *event);
+bool histogram_is_empty(const struct histogram *histogram);
 /* The rows of one event, the heaviest first. */
 const struct histogram_row *histogram_rows(const struct histogram *histogram,
 					   const struct event *event, size_t *count);

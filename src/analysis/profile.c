@@ -91,14 +91,16 @@ static struct error *take_sample(void *context, unsigned worker, struct resolver
 	const struct collection *collection = context;
 	struct partial *partial = &collection->partials.items[worker];
 	size_t replaced = frames_replaced_by_ip(&resolver->frames, sample);
+	uint64_t cost = collection->options->weighs_by_latency ?
+				sample_weight(&sample->event->attr, &sample->fields) ?: 1 :
+				sample->fields.period;
 
 	TRY(start_key(collection->options,
 		      &(struct labelled){ collection->session, worker, sample, 0 }, partial));
 	TRY(vec_push(&partial->key, sample->frame));
 	if (sample->depth > replaced)
 		TRY(vec_append(&partial->key, sample->stack + replaced, sample->depth - replaced));
-	return count_stack(&partial->profile, &partial->key,
-			   (struct tally){ 1, sample->fields.period });
+	return count_stack(&partial->profile, &partial->key, (struct tally){ 1, cost });
 }
 
 static struct error *take_branches(void *context, unsigned worker, struct resolver *resolver,

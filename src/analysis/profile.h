@@ -41,6 +41,7 @@ struct profile_options {
 	/* Counts branches instead of samples. A "stack" is then a branch's source and its target.
 	 */
 	bool of_branches;
+	bool weighs_by_latency; /* a sample counts for its weight, or 1, instead of its period */
 	/* Appends anything else that keeps samples apart, such as a tracepoint's field. Or NULL. */
 	struct error *(*label)(const void *context, const struct labelled *subject,
 			       struct buffer *labels);

@@ -7,6 +7,8 @@
 void record_counts_deinit(struct record_counts *counts)
 {
 	vec_deinit(&counts->samples_by_event);
+	group_deltas_deinit(&counts->deltas);
+	vec_deinit(&counts->members);
 }
 
 static struct error *count_sample(struct record_counts *counts, const struct record *record,
@@ -45,8 +47,14 @@ struct error *record_counts_collect(struct record_counts *counts, struct source 
 	while (!batch.is_last) {
 		record_list_release(&batch.records);
 		TRY(source->read(source, &batch));
-		vec_for_each(record, &batch.records)
+		vec_for_each(record, &batch.records) {
 			TRY(count_record(counts, record, &source->ledger));
+			if (record_type(record->bytes) != PERF_RECORD_SAMPLE)
+				TRY(group_deltas_apply(&counts->deltas, record));
+			else if (record->event && event_reads_counters(record->event))
+				TRY(group_deltas_read(&counts->deltas, &source->info.events, record,
+						      &source->ledger, &counts->members));
+		}
 	}
 	return vec_extend_to(&counts->samples_by_event, source->info.events.events.count);
 }

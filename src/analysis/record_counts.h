@@ -1,6 +1,7 @@
 /* How many records of each type a recording holds. */
 #pragma once
 
+#include "stream/group_deltas.h"
 #include "stream/source.h"
 
 /* A zeroed one is empty. */
@@ -9,6 +10,8 @@ struct record_counts {
 	uint64_t by_type[RECORD_TYPE_END];
 	uint64_t unknown;
 	u64_vec samples_by_event;
+	struct group_deltas deltas; /* for the ledger's sake */
+	member_deltas members;
 };
 
 void record_counts_deinit(struct record_counts *counts);

@@ -1,6 +1,6 @@
 #include "analysis/sort_keys.h"
 
-#include "abi/data_source.h"
+#include "analysis/memory_keys.h"
 #include "base/file.h"
 #include "base/suggest.h"
 
@@ -120,9 +120,6 @@ SIMPLE_LABEL(
 	label_cycles,
 	buffer_printf(label, "%u",
 		      (unsigned)branch_entry(&sample->fields.branches, subject->branch).cycles))
-SIMPLE_LABEL(label_weight,
-	     buffer_printf(label, "%" PRIu64, sample_weight(&sample->event->attr, &sample->fields)))
-SIMPLE_LABEL(label_level, data_source_put_level(sample->fields.data_source, label))
 SIMPLE_LABEL(label_cgroup, buffer_printf(label, "%" PRIu64, sample->fields.cgroup))
 
 static void format_cgroup(const char *label, const struct session *session, struct cell_text *cell)
@@ -148,8 +145,6 @@ static const struct sort_key known_keys[] = {
 	{ "srcline", NULL, "Source:Line", SOURCE(format_source_line) },
 	{ "srcfile", NULL, "Source File", SOURCE(format_source_file) },
 	{ "cgroup", NULL, "Cgroup", .of_sample = label_cgroup, .of_label = format_cgroup },
-	{ "local_weight", NULL, "Local Weight", .of_sample = label_weight, .is_number = true },
-	{ "mem", NULL, "Memory access", .of_sample = label_level },
 	{ "trace", NULL, "Trace output", .of_sample = label_trace },
 	{ "dso_from", NULL, "Source Shared Object", .of_site = format_dso, .role = OF_BRANCH },
 	{ "dso_to", NULL, "Target Shared Object", .of_site = format_dso, .role = OF_BRANCH_TARGET },
@@ -162,7 +157,15 @@ static const struct sort_key known_keys[] = {
 	  .role = OF_BRANCH },
 	{ "cycles", NULL, "Basic Block Cycles", .of_sample = label_cycles, .role = OF_BRANCH,
 	  .is_number = true },
+	{ 0 },
 };
+
+static const struct sort_key *next_key(const struct sort_key *key)
+{
+	if (key[1].name)
+		return key + 1;
+	return key == &known_keys[ARRAY_SIZE(known_keys) - 2] ? memory_keys : NULL;
+}
 
 const char *sort_keys_default(const struct event_table *events, bool of_branches)
 {
@@ -202,9 +205,9 @@ static struct error *unknown_key(struct slice name, struct slice fields)
 	struct suggestion suggestion = { .typed = name };
 	struct path text;
 
-	for (size_t i = 0; i < ARRAY_SIZE(known_keys); i++) {
-		buffer_printf(&names, "%s, ", known_keys[i].name);
-		suggestion_offer(&suggestion, known_keys[i].name);
+	for (const struct sort_key *known = known_keys; known; known = next_key(known)) {
+		buffer_printf(&names, "%s, ", known->name);
+		suggestion_offer(&suggestion, known->name);
 	}
 	for (struct slice field; slice_next(&fields, ',', &field) && field.size;)
 		suggestion_offer(&suggestion, path_format(&text, "%.*s", SLICE_ARGS(field)));
@@ -213,14 +216,25 @@ static struct error *unknown_key(struct slice name, struct slice fields)
 			   SLICE_ARGS(name), buffer_text(&names), suggestion_text(&suggestion));
 }
 
+static struct error *check_recorded(const struct sort_key *key, const struct event_table *events)
+{
+	vec_for_each(event, &events->events) {
+		if (!key->needs_fields || ((*event)->attr.sample_type & key->needs_fields))
+			return NULL;
+	}
+	return error_failed("the samples have nothing for the key '%s'; record with -d -W, or with "
+			    "'kymo mem record'",
+			    key->name);
+}
+
 static struct error *find_key(struct slice name, struct session *session, struct sort_key *key)
 {
 	AUTO(buffer_deinit) struct buffer fields = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(known_keys); i++) {
-		*key = known_keys[i];
+	for (const struct sort_key *known = known_keys; known; known = next_key(known)) {
+		*key = *known;
 		if (slice_equals(name, key->name) || (key->alias && slice_equals(name, key->alias)))
-			return NULL;
+			return check_recorded(key, &session_source(session)->info.events);
 	}
 
 	const char *dot = memrchr(name.data, '.', name.size);

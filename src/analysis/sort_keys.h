@@ -26,6 +26,8 @@ struct sort_key {
 	struct error *(*of_sample)(const struct sort_key *key, const struct labelled *subject,
 				   struct buffer *label);
 	void (*of_label)(const char *label, const struct session *session, struct cell_text *cell);
+	unsigned variant; /* tells apart keys that share a function */
+	uint64_t needs_fields; /* any of these bits of sample_type; or 0 */
 	unsigned profile_details;
 	unsigned frame_detail;
 	enum branch_role role;

@@ -15,13 +15,17 @@ __attribute__((format(printf, 4, 0))) static struct error *error_create(
 	if (vasprintf(&text, format, args) < 0)
 		return error_no_memory();
 
-	size_t size = strlen(text) + (cause ? strlen(": ") + strlen(cause) : 0) + 1;
+	size_t size = strlen(text) + (cause ? strlen(" ()") + strlen(cause) : 0) + 1;
 	struct error *error = malloc(sizeof(*error) + size);
 
 	if (error) {
 		char *message = (char *)(error + 1);
 
-		snprintf(message, size, "%s%s%s", text, cause ? ": " : "", cause ? cause : "");
+		/* After a cure, a colon would make the system's words look like part of it. */
+		if (cause && strstr(text, "; "))
+			snprintf(message, size, "%s (%s)", text, cause);
+		else
+			snprintf(message, size, "%s%s%s", text, cause ? ": " : "", cause ?: "");
 		*error = (struct error){ kind, errnum, message };
 	}
 	free(text);

@@ -14,6 +14,8 @@
 
 /* The longest that a record stays in a ring, and so what a killed recorder can lose. */
 #define DRAIN_INTERVAL_MS 100
+#define HURRIED_INTERVAL_MS 1
+#define HURRIED_ROUNDS 200
 /* Past this the rings are left to fill, and the kernel counts what it drops. */
 #define QUEUE_LIMIT (256 * MIB)
 
@@ -27,6 +29,7 @@ struct live {
 	int delay_fd;
 	pthread_t thread;
 	bool has_thread;
+	atomic_int hurried_rounds;
 
 	/* The draining thread's own. */
 	struct record_store store;
@@ -151,7 +154,11 @@ static struct error *wait_for_records(struct live *live, bool *is_over)
 {
 	const struct workload *workload = live->options.target->workload;
 	struct epoll_event ready[64];
-	int count = epoll_wait(live->epoll_fd, ready, ARRAY_SIZE(ready), DRAIN_INTERVAL_MS);
+	bool is_hurried = live->hurried_rounds > 0;
+	int count = epoll_wait(live->epoll_fd, ready, ARRAY_SIZE(ready),
+			       is_hurried ? HURRIED_INTERVAL_MS : DRAIN_INTERVAL_MS);
+
+	live->hurried_rounds -= is_hurried;
 
 	if (count < 0 && errno != EINTR)
 		return error_system(errno, "cannot wait for the rings");
@@ -360,4 +367,9 @@ struct error *live_start(struct source *source)
 		return error_system(errnum, "cannot start a thread");
 	live->has_thread = true;
 	return target->workload ? workload_start(target->workload) : NULL;
+}
+
+void live_hurry(struct source *source)
+{
+	live_of(source)->hurried_rounds = HURRIED_ROUNDS;
 }

@@ -25,3 +25,6 @@ MUST_USE struct error *live_open(const struct live_options *options, event_spec_
 				 struct source **source);
 /* Starts the sampling, and lets the workload go. */
 MUST_USE struct error *live_start(struct source *source);
+
+/* Makes the records of the next moments come with less delay. Any thread may call it. */
+void live_hurry(struct source *source);

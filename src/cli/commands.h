@@ -9,6 +9,8 @@ extern const struct command stat_command;
 extern const struct command report_command;
 extern const struct command script_command;
 extern const struct command export_command;
+extern const struct command mem_record_command;
+extern const struct command mem_report_command;
 extern const struct command evlist_command;
 extern const struct command buildid_list_command;
 extern const struct command buildid_cache_command;

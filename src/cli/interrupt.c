@@ -10,16 +10,21 @@
 
 /* A workload gets the terminal's Ctrl-C as we do, and may need a moment to act on it. */
 #define GRACE_MS 300
+#define CLEAN_UP_MS 10000
 #define PATIENCE_MS 2000
 #define SIGNAL_STATUS_BASE 128
 
 static int interrupt_fd = -1;
 static volatile sig_atomic_t interruptions;
 static volatile sig_atomic_t last_signal;
+static volatile sig_atomic_t came_from_terminal;
 
-static void on_interrupt(int signal_number)
+static void on_interrupt(int signal_number, siginfo_t *info, void *context)
 {
 	int saved = errno;
+
+	(void)context;
+	came_from_terminal = info->si_code == SI_KERNEL;
 
 	interruptions++;
 	last_signal = signal_number;
@@ -30,7 +35,8 @@ static void on_interrupt(int signal_number)
 struct error *interrupt_catch(int *fd)
 {
 	static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
-	struct sigaction action = { .sa_handler = on_interrupt, .sa_flags = SA_RESTART };
+	struct sigaction action = { .sa_sigaction = on_interrupt,
+				    .sa_flags = SA_RESTART | SA_SIGINFO };
 	struct sigaction before;
 
 	*fd = interrupt_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -51,6 +57,12 @@ static int end_workload(struct workload *workload)
 {
 	if (workload_wait(workload, GRACE_MS))
 		return 0;
+	if (came_from_terminal) {
+		say("giving %s %d s to exit; press Ctrl-C again to end it", workload->name,
+		    CLEAN_UP_MS / 1000);
+		if (workload_wait(workload, CLEAN_UP_MS))
+			return 0;
+	}
 	kill(workload->pid, SIGTERM);
 	if (workload_wait(workload, PATIENCE_MS))
 		return SIGTERM;

@@ -12,6 +12,8 @@ static const struct command *const commands[] = {
 	&script_command,
 	&export_command,
 	&stat_command,
+	&mem_record_command,
+	&mem_report_command,
 	&evlist_command,
 	&buildid_list_command,
 	&buildid_cache_command,
@@ -19,10 +21,10 @@ static const struct command *const commands[] = {
 };
 /* clang-format on */
 
-static const char commands_only_in_perf[] =
-	"annotate,archive,bench,c2c,config,daemon,data,diff,"
-	"ftrace,inject,"
-	"iostat,kallsyms,kmem,kvm,kwork,list,lock,mem,probe,sched,test,timechart,top,trace";
+/* Asked only for a name that is not one of ours. */
+static const char perfs_commands[] =
+	"annotate,archive,bench,c2c,config,daemon,data,diff,ftrace,inject,iostat,kallsyms,kmem,kvm,"
+	"kwork,list,lock,probe,sched,test,timechart,top,trace";
 
 /* How many of the command's words `words` starts with. */
 static size_t matching_words(const struct command *command, char **words)
@@ -50,7 +52,7 @@ static struct error *no_such_command(char **words)
 		return error_usage(
 			"'%s' must be followed by more, and then the options: there are %s",
 			words[0], buffer_text(&relatives));
-	if (list_contains(commands_only_in_perf, slice_of(words[0])))
+	if (list_contains(perfs_commands, slice_of(words[0])))
 		return error_usage(
 			"perf's command '%s' is not in kymo ('kymo --help' lists what is)",
 			words[0]);

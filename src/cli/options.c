@@ -96,11 +96,22 @@ struct error *set_format(void *member, const char *value)
 	return error_usage("'%s' is not one of text, csv and json", value);
 }
 
-static void describe_option(const struct option_spec *option, struct buffer *out)
+/* Where two tables have one letter, the earlier has it. */
+static bool owns_letter(const struct command *command, const struct option_spec *wanted)
+{
+	for_each_option(group, option, command) {
+		if (option->letter == wanted->letter)
+			return option->letter && option == wanted;
+	}
+	return false;
+}
+
+static void describe_option(const struct command *command, const struct option_spec *option,
+			    struct buffer *out)
 {
 	size_t start = out->size;
 
-	if (option->letter)
+	if (owns_letter(command, option))
 		buffer_printf(out, "  -%c%s", option->letter, option->name ? ", " : "");
 	else
 		buffer_puts(out, "      ");
@@ -128,7 +139,7 @@ void command_describe(const struct command *command, struct buffer *out)
 		      command->summary);
 	for_each_option(group, option, command) {
 		if (option->help)
-			describe_option(option, out);
+			describe_option(command, option, out);
 	}
 	buffer_printf(out, "\nExamples:\n%s", command->examples);
 }

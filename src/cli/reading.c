@@ -6,6 +6,8 @@
 
 #include <errno.h>
 
+#include <inttypes.h>
+
 #define AT(member) offsetof(struct reading, member)
 
 const struct option_spec reading_options[] = {
@@ -80,6 +82,10 @@ void reading_say_losses(const struct reading *reading, const struct ledger *ledg
 	if (!samples)
 		say("%s has no samples%s", reading->options.path,
 		    reading->options.filter.time ? " at that time" : "");
+	else if (!session_accepted_samples(reading->session))
+		say("none of the %" PRIu64 " samples passes the filters; 'kymo report -s "
+		    "comm,pid,dso' shows what there is",
+		    samples);
 	say_ledger(ledger);
 }
 

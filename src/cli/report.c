@@ -1,40 +1,16 @@
-#include "output/report.h"
-
 #include "cli/commands.h"
-#include "cli/reading.h"
+#include "cli/report_settings.h"
 #include "cli/terminal.h"
 #include "output/info_text.h"
 #include "output/record_counts_text.h"
 
-#define DEFAULT_TREE_PERCENT 0.5
-
-struct tree_choice {
-	struct tree_style style;
-	bool has_order;
-};
-
-struct settings {
-	struct reading reading;
-	struct report_style style;
-	struct tree_choice trees;
-	struct histogram_options histogram;
-	const char *sort;
-	const char *fields;
-	bool hides_children;
-	bool shows_samples;
-	bool shows_period;
-	bool wants_branches;
-	bool refuses_branches;
-	bool shows_counts;
-	bool shows_header;
-	bool shows_header_only;
-};
-
-static void settings_deinit(struct settings *settings)
+static void settings_deinit(struct report_settings *settings)
 {
 	reading_deinit(&settings->reading);
 	vec_deinit(&settings->histogram.keys);
 	vec_deinit(&settings->style.columns);
+	metric_list_deinit(&settings->groups.metrics);
+	vec_deinit(&settings->metrics);
 }
 
 static bool parse_tree_word(struct slice word, struct tree_choice *trees)
@@ -79,12 +55,37 @@ static struct error *set_trees(void *member, const char *value)
 	return NULL;
 }
 
-#define AT(member) offsetof(struct settings, member)
+static struct error *set_children(void *member, const char *value)
+{
+	struct report_settings *settings = member;
+
+	settings->hides_children = false;
+	return set_true(&settings->wants_children, value);
+}
+
+static struct error *add_metric(void *member, const char *value)
+{
+	struct report_settings *settings = member;
+
+	return vec_push(&settings->metrics, value);
+}
+
+static struct error *set_position(void *member, const char *value)
+{
+	uint64_t position;
+
+	if (!parse_decimal(slice_of(value), &position))
+		return error_usage("'%s' is not a whole number", value);
+	*(size_t *)member = position;
+	return NULL;
+}
+
+#define AT(member) offsetof(struct report_settings, member)
 
 static const struct option_spec options[] = {
 	{ 's', "sort", "KEYS", set_text, AT(sort),
 	  "group by comm, pid, tid, cpu, dso, sym, srcline,\n"
-	  "srcfile, cgroup, local_weight, mem, trace, or a\n"
+	  "srcfile, cgroup, the keys of 'mem report', trace, or a\n"
 	  "tracepoint's field (default: comm,dso,sym)" },
 	{ 'F', "fields", "FIELDS", set_text, AT(fields),
 	  "the columns: overhead, overhead_children, sample,\nperiod and sort keys" },
@@ -92,10 +93,19 @@ static const struct option_spec options[] = {
 	  "count branches (the default, if there are some), by\n"
 	  "dso_, symbol_ or srcline_ and from or to,\nmispredict or cycles" },
 	{ 0, "no-branch-stack", NULL, set_true, AT(refuses_branches), "count the samples instead" },
-	{ 0, "children", NULL, set_false, AT(hides_children),
+	{ 0, "children", NULL, set_children, 0,
 	  "also count the time in callees (the default,\nif there are stacks)" },
 	{ 0, "no-children", NULL, set_true, AT(hides_children),
 	  "count only each function's own time" },
+	{ 0, "group", NULL, set_true, AT(wants_groups),
+	  "a column for each counter of a group, and ratios;\n-s also takes one of those, to order "
+	  "by" },
+	{ 0, "no-group", NULL, set_false, AT(wants_groups), NULL },
+	{ 0, "metric", "NAME=FORMULA", add_metric, 0,
+	  "a further ratio, such as cpi=cycles/instructions" },
+	{ 0, "group-sort-idx", "N", set_position, AT(groups.order_position),
+	  "order by the group's Nth counter, from 0" },
+	{ 0, "mem-mode", NULL, set_true, AT(of_memory), "the same as 'kymo mem report'" },
 	{ 'g', "call-graph", "[HOW]", set_trees, AT(trees),
 	  "show call trees. A list of: none, graph or folded;\ncaller or callee (which comes "
 	  "first); percent,\n"
@@ -118,7 +128,7 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static void open_results(const struct settings *settings, struct results *results)
+static void open_results(const struct report_settings *settings, struct results *results)
 {
 	results_to_stdout(results, true);
 	if (settings->shows_header || settings->shows_header_only)
@@ -126,7 +136,7 @@ static void open_results(const struct settings *settings, struct results *result
 				  &results->output.text);
 }
 
-static struct error *report_counts(struct settings *settings)
+static struct error *report_counts(struct report_settings *settings)
 {
 	struct source *source = session_source(settings->reading.session);
 	AUTO(record_counts_deinit) struct record_counts counts = { 0 };
@@ -146,100 +156,7 @@ static struct error *report_counts(struct settings *settings)
 	return NULL;
 }
 
-static const struct event_table *events_of(const struct settings *settings)
-{
-	return &session_source(settings->reading.session)->info.events;
-}
-
-static bool any_event(const struct settings *settings, bool (*has)(const struct event *event))
-{
-	vec_for_each(event, &events_of(settings)->events) {
-		if (has(*event))
-			return true;
-	}
-	return false;
-}
-
-/* Keys that the user names decide between samples and branches, unless a flag does. */
-static struct error *choose_keys(struct settings *settings)
-{
-	struct histogram_options *histogram = &settings->histogram;
-	struct session *session = settings->reading.session;
-	bool has_branches = any_event(settings, event_has_branches);
-	bool is_open = !settings->fields && (!settings->sort || settings->sort[0] == '+');
-	bool has_branch_key = false;
-
-	histogram->of_branches = settings->wants_branches ||
-				 (has_branches && is_open && !settings->refuses_branches);
-
-	const char *defaults = sort_keys_default(events_of(settings), histogram->of_branches);
-
-	if (settings->fields)
-		TRY(report_columns_parse(&settings->style.columns, settings->fields,
-					 &histogram->keys, session));
-	if (settings->sort || !settings->fields)
-		TRY(sort_keys_parse(&histogram->keys, settings->sort ?: defaults, defaults,
-				    session));
-	vec_for_each(key, &histogram->keys)
-		has_branch_key |= key->role != NOT_OF_BRANCHES;
-	histogram->of_branches |= has_branch_key;
-	if (histogram->of_branches && !has_branches)
-		return error_failed("%s has no branch records; record with -b",
-				    settings->reading.options.path);
-	return NULL;
-}
-
-/* Programs get every number, whatever the flags. */
-static struct error *choose_columns(struct settings *settings)
-{
-	report_columns *columns = &settings->style.columns;
-	bool is_for_programs = settings->style.format != FORMAT_TEXT && !settings->fields;
-	bool has_measure[] = {
-		[MEASURE_CHILDREN] = !settings->fields && settings->histogram.with_children,
-		[MEASURE_SELF] = !settings->fields,
-		[MEASURE_SAMPLES] = settings->shows_samples || is_for_programs,
-		[MEASURE_PERIOD] = settings->shows_period || is_for_programs,
-	};
-
-	for (enum report_measure measure = MEASURE_NONE; measure < ARRAY_SIZE(has_measure);
-	     measure++) {
-		if (has_measure[measure])
-			TRY(report_columns_add(columns,
-					       (struct report_column){ .measure = measure }));
-	}
-	for (size_t key = 0; key < settings->histogram.keys.count; key++)
-		TRY(report_columns_add(columns, (struct report_column){ .key = key }));
-	return NULL;
-}
-
-/* Settles what depends on whether the recording has stacks. */
-static void choose_stacks(struct settings *settings)
-{
-	struct histogram_options *histogram = &settings->histogram;
-	struct tree_style *trees = &settings->style.trees;
-	bool has_stacks = any_event(settings, event_has_stacks) && !histogram->of_branches;
-
-	*trees = settings->trees.style;
-	if (trees->layout != TREE_NONE && !has_stacks) {
-		say("there are no call trees, since %s",
-		    histogram->of_branches ? "this report is of branches; try --no-branch-stack" :
-					     "the recording has no stacks; record with -g");
-		trees->layout = TREE_NONE;
-	}
-	histogram->with_children =
-		has_stacks && !settings->hides_children &&
-		(!settings->fields ||
-		 report_columns_have(&settings->style.columns,
-				     (struct report_column){ MEASURE_CHILDREN }));
-	histogram->with_trees = trees->layout != TREE_NONE;
-	histogram->with_inlines = !settings->reading.hides_inlines;
-	if (!settings->trees.has_order)
-		trees->order = histogram->with_children ? CALLERS_FIRST : CALLEES_FIRST;
-	if (trees->min_percent < 0)
-		trees->min_percent = settings->style.min_percent ?: DEFAULT_TREE_PERCENT;
-}
-
-static struct error *report_samples(struct settings *settings)
+static struct error *report_samples(struct report_settings *settings)
 {
 	struct reading *reading = &settings->reading;
 	OWNED(histogram) *histogram = NULL;
@@ -248,9 +165,7 @@ static struct error *report_samples(struct settings *settings)
 				 .style = &settings->style };
 	struct results results;
 
-	TRY(choose_keys(settings));
-	choose_stacks(settings);
-	TRY(choose_columns(settings));
+	TRY(report_settings_complete(settings));
 	/* These two choose rows and not samples, so that a caller can be asked for. */
 	settings->histogram.binaries = TAKE(reading->options.filter.binaries);
 	settings->histogram.symbols = TAKE(reading->options.filter.symbols);
@@ -261,13 +176,18 @@ static struct error *report_samples(struct settings *settings)
 	report.histogram = histogram;
 	open_results(settings, &results);
 	TRY(results_close(&results, report_write(&report, &results.output)));
+	if (histogram_is_empty(histogram) && session_accepted_samples(reading->session) &&
+	    (settings->histogram.symbols || settings->histogram.binaries))
+		say("no sample is in those functions or binaries");
 	reading_say_losses(reading, report.ledger);
 	return NULL;
 }
 
 static struct error *run(const struct command *command, char **argv, int *status)
 {
-	AUTO(settings_deinit) struct settings settings = { .trees.style.min_percent = -1 };
+	AUTO(settings_deinit)
+	struct report_settings settings = { .trees.style.min_percent = -1,
+					    .of_memory = command == &mem_report_command };
 
 	(void)status;
 	TRY(options_parse(command, argv, &settings, NULL));
@@ -290,6 +210,18 @@ const struct command report_command = {
 	.examples = "  kymo report --no-children          functions by their own time\n"
 		    "  kymo report -g caller              with call trees\n"
 		    "  kymo report -s srcline -d myprog   the hottest lines of one binary\n",
+	.groups = { { options, 0 }, READING_GROUPS(AT(reading)) },
+	.run = run,
+};
+
+const struct command mem_report_command = {
+	.name = "mem report",
+	.summary = "Show sampled loads and stores by level, latency and data symbol",
+	.usage = "[OPTIONS]",
+	.examples = "  kymo mem report -s mem             time spent at each level\n"
+		    "  kymo mem report -s symbol_daddr,latency\n"
+		    "  Other keys: op, snoop, tlb, locked, blocked, local_weight, local_ins_lat,\n"
+		    "  dcacheline, dso_daddr\n",
 	.groups = { { options, 0 }, READING_GROUPS(AT(reading)) },
 	.run = run,
 };

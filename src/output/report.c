@@ -2,84 +2,79 @@
 
 #include "output/escape.h"
 #include "output/ledger_text.h"
-#include "output/table.h"
+#include "output/report_section.h"
+#include "stream/counter_timing.h"
 
 #include <inttypes.h>
 
-/* The rows of one event. */
-struct section {
-	const struct report *report;
-	const struct event *event;
-	struct tally total;
-	const struct histogram_row *rows;
-	struct table table;
-};
-
-static void section_deinit(struct section *section)
-{
-	table_deinit(&section->table);
-}
-
-/* CSV is one table for all events, so each row says whose it is. */
-static struct error *add_columns(const struct report *report, struct table *table)
-{
-	if (report->style->format == FORMAT_CSV)
-		TRY(table_add_column(table,
-				     (struct table_column){ "Event", "event", COLUMN_TEXT, 0 }));
-	vec_for_each(column, &report->style->columns)
-		TRY(report_column_describe(*column, report->options, table));
-	return NULL;
-}
-
-static struct error *add_row(struct section *section, const struct histogram_row *row)
-{
-	const struct report *report = section->report;
-
-	if (report->style->format == FORMAT_CSV)
-		TRY(table_add_text(&section->table, section->event->name, section->event->name));
-	vec_for_each(column, &report->style->columns)
-		TRY(report_column_fill(*column, report->histogram, row, section->total,
-				       &section->table));
-	return NULL;
-}
-
-static struct error *fill_section(struct section *section)
-{
-	const struct report *report = section->report;
-	size_t count;
-
-	section->rows = histogram_rows(report->histogram, section->event, &count);
-	TRY(add_columns(report, &section->table));
-	for (size_t i = 0; i < count; i++) {
-		if (percent_of(section->rows[i].children.period, section->total.period) <
-		    report->style->min_percent)
-			break;
-		TRY(add_row(section, &section->rows[i]));
-	}
-	return NULL;
-}
-
-static struct error *write_row_tree(const struct section *section, size_t row,
+static struct error *write_row_tree(const struct report_section *section, size_t row,
 				    struct output *output)
 {
 	const struct tree_style *style = &section->report->style->trees;
+	uint64_t total =
+		histogram_total(section->report->histogram, section->events.members[0]).period;
 	AUTO(call_tree_deinit) struct call_tree tree = { 0 };
 
-	if (style->layout == TREE_NONE || percent_of(section->rows[row].children.period,
-						     section->total.period) < style->min_percent)
+	if (style->layout == TREE_NONE ||
+	    percent_of(section->rows.items[row]->children.period, total) < style->min_percent)
 		return NULL;
-	TRY(histogram_tree(section->report->histogram, &section->rows[row], style->order, &tree));
-	return tree_write(&tree, style, section->total.period, output);
+	TRY(histogram_tree(section->report->histogram, section->rows.items[row], style->order,
+			   &tree));
+	return tree_write(&tree, style, total, output);
 }
 
-static struct error *write_text_section(struct section *section, struct output *output)
+static struct counter_verdict counter_timing(const struct report_section *section)
+{
+	const struct recording_info *info = &session_source(section->report->session)->info;
+
+	return counter_timing_of(info,
+				 info->events.events.items[section->events.members[0]->leader]);
+}
+
+static void write_counter_comments(const struct report_section *section, struct buffer *out)
+{
+	struct counter_verdict verdict = counter_timing(section);
+
+	for (size_t i = 0; section->events.count > 1 && i < section->events.count; i++) {
+		buffer_printf(
+			out, "# %20" PRIu64 "  ",
+			histogram_total(section->report->histogram, section->events.members[i])
+				.period);
+		put_plain(out, section->events.members[i]->name);
+		buffer_putc(out, '\n');
+	}
+	if (verdict.timing != COUNTERS_ABSENT)
+		buffer_printf(out, "# Counters: %s\n", verdict.text);
+}
+
+static void write_counter_members(const struct report_section *section, struct buffer *out)
+{
+	struct counter_verdict verdict = counter_timing(section);
+
+	for (size_t i = 0; section->events.count > 1 && i < section->events.count; i++) {
+		buffer_puts(out, i ? ", " : ", \"periods\": {");
+		put_json_string(out, section->events.members[i]->name);
+		buffer_printf(
+			out, ": %" PRIu64 "%s",
+			histogram_total(section->report->histogram, section->events.members[i])
+				.period,
+			i + 1 == section->events.count ? "}" : "");
+	}
+	if (verdict.timing != COUNTERS_ABSENT)
+		buffer_printf(out, ", \"counters\": \"%s\"", verdict.key);
+}
+
+static struct error *write_text_section(struct report_section *section, struct output *output)
 {
 	const char *separator = section->report->style->separator;
 	struct buffer *out = &output->text;
 
-	buffer_printf(out, "# Samples: %" PRIu64 " of event '", section->total.samples);
-	put_plain(out, section->event->name);
-	buffer_printf(out, "'\n# Event count (approx.): %" PRIu64 "\n#\n", section->total.period);
+	buffer_printf(out, "# Samples: %" PRIu64 " of event%s '", section->total.samples,
+		      section->events.count > 1 ? "s" : "");
+	put_plain(out, buffer_text(&section->name));
+	buffer_printf(out, "'\n# Event count (approx.): %" PRIu64 "\n", section->total.period);
+	write_counter_comments(section, out);
+	buffer_puts(out, "#\n");
 	table_fit(&section->table, output);
 	table_write_header(&section->table, separator, output);
 	for (size_t row = 0; row < table_row_count(&section->table); row++) {
@@ -90,12 +85,13 @@ static struct error *write_text_section(struct section *section, struct output *
 	return NULL;
 }
 
-static struct error *write_json_section(const struct section *section, struct output *output)
+static struct error *write_json_section(struct report_section *section, struct output *output)
 {
 	struct buffer *out = &output->text;
 
 	buffer_puts(out, "\n    {\"name\": ");
-	put_json_string(out, section->event->name);
+	put_json_string(out, buffer_text(&section->name));
+	write_counter_members(section, out);
 	buffer_printf(out, ", \"samples\": %" PRIu64 ", \"period\": %" PRIu64 ", \"rows\": ",
 		      section->total.samples, section->total.period);
 	TRY(table_write_json(&section->table, "      ", output));
@@ -103,11 +99,13 @@ static struct error *write_json_section(const struct section *section, struct ou
 	return NULL;
 }
 
-static struct error *write_section(struct section *section, bool is_first, struct output *output)
+static struct error *write_section(struct report_section *section, bool is_first,
+				   struct output *output)
 {
 	switch (section->report->style->format) {
 	case FORMAT_CSV:
-		return table_write_csv(&section->table, is_first, output);
+		return table_write_csv(&section->table, is_first || section->report->style->groups,
+				       output);
 	case FORMAT_JSON:
 		buffer_puts(&output->text, is_first ? "" : ",");
 		return write_json_section(section, output);
@@ -115,6 +113,15 @@ static struct error *write_section(struct section *section, bool is_first, struc
 		buffer_puts(&output->text, is_first ? "" : "\n");
 		return write_text_section(section, output);
 	}
+}
+
+static bool has_samples(const struct report *report, struct event_group events)
+{
+	for (size_t i = 0; i < events.count; i++) {
+		if (histogram_total(report->histogram, events.members[i]).samples)
+			return true;
+	}
+	return false;
 }
 
 struct error *report_write(const struct report *report, struct output *output)
@@ -130,16 +137,20 @@ struct error *report_write(const struct report *report, struct output *output)
 	else if (format == FORMAT_JSON)
 		buffer_puts(&output->text, "{\n  \"events\": [");
 
-	vec_for_each(event, &events->events) {
-		AUTO(section_deinit)
-		struct section section = { .report = report,
-					   .event = *event,
-					   .total = histogram_total(report->histogram, *event) };
+	for (size_t first = 0, count; first < events->events.count; first += count) {
+		struct event *const *event = &events->events.items[first];
+		AUTO(report_section_deinit)
+		struct report_section section = { report,
+						  report->style->groups ?
+							  event_group_of(events, *event) :
+							  (struct event_group){ event, 1 } };
 
+		count = section.events.count;
 		/* Where no event has samples, the last one still shows the columns. */
-		if (!section.total.samples && !(is_first && event == vec_last(&events->events)))
+		if (!has_samples(report, section.events) &&
+		    !(is_first && first + count == events->events.count))
 			continue;
-		TRY(fill_section(&section));
+		TRY(report_section_fill(&section));
 		TRY(write_section(&section, is_first, output));
 		is_first = false;
 	}

@@ -1,6 +1,7 @@
 /* A histogram as `kymo report` shows it: a table for each event that has samples. */
 #pragma once
 
+#include "analysis/group_rows.h"
 #include "output/report_columns.h"
 #include "output/tree_text.h"
 
@@ -10,6 +11,7 @@ struct report_style {
 	report_columns columns;
 	double min_percent; /* smaller rows are left out */
 	struct tree_style trees;
+	const struct group_options *groups; /* NULL for a table for each event */
 };
 
 struct report {

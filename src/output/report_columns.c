@@ -46,7 +46,8 @@ struct error *report_columns_parse(report_columns *columns, const char *text, so
 }
 
 struct error *report_column_describe(struct report_column column,
-				     const struct histogram_options *options, struct table *table)
+				     const struct histogram_options *options,
+				     const struct event *member, struct table *table)
 {
 	struct table_column described = measures[column.measure].column;
 
@@ -59,6 +60,14 @@ struct error *report_column_describe(struct report_column column,
 	} else if (column.measure == MEASURE_SELF && options->with_children) {
 		described.header = "Self";
 		described.key = "self";
+	}
+	if (member) {
+		bool is_plain_share = column.measure == MEASURE_SELF && !options->with_children;
+
+		described.header =
+			is_plain_share ? member->name :
+					 table_keep(table, "%s:%s", described.header, member->name);
+		described.key = table_keep(table, "%s:%s", described.key, member->name);
 	}
 	return table_add_column(table, described);
 }

@@ -26,9 +26,10 @@ MUST_USE struct error *report_columns_parse(report_columns *columns, const char 
 					    sort_key_list *keys, struct session *session);
 bool report_columns_have(const report_columns *columns, struct report_column column);
 
+/* With a `member`, the column is one of several for the same measure, and is named after it. */
 MUST_USE struct error *report_column_describe(struct report_column column,
 					      const struct histogram_options *options,
-					      struct table *table);
+					      const struct event *member, struct table *table);
 MUST_USE struct error *report_column_fill(struct report_column column,
 					  const struct histogram *histogram,
 					  const struct histogram_row *row, struct tally total,

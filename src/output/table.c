@@ -1,9 +1,12 @@
 #include "output/table.h"
 
+#include "base/cleanup.h"
 #include "output/escape.h"
 #include "output/shorten.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 
 #define GAP "  "
@@ -29,6 +32,7 @@ double percent_of(uint64_t part, uint64_t whole)
 
 struct error *table_add_column(struct table *table, struct table_column column)
 {
+	TRY_ALLOC(column.header && column.key);
 	column.width = MAX(column.width, text_width(column.header));
 	return vec_push(&table->columns, column);
 }
@@ -70,6 +74,25 @@ struct error *table_add_percent(struct table *table, uint64_t part, uint64_t who
 						 percent >= WARM_PERCENT ? COLOUR_WARM :
 									   NULL,
 			       });
+}
+
+const char *table_keep(struct table *table, const char *format, ...)
+{
+	AUTO_FREE char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	if (vasprintf(&text, format, args) < 0)
+		text = NULL;
+	va_end(args);
+	return text ? arena_copy(&table->strings, text, strlen(text)) : NULL;
+}
+
+struct error *table_add_real(struct table *table, double number, int decimals)
+{
+	const char *text = isfinite(number) ? table_keep(table, "%.*f", decimals, number) : "-";
+
+	return table_add_text(table, text, isfinite(number) ? text : "");
 }
 
 size_t table_row_count(const struct table *table)
@@ -180,7 +203,7 @@ static void put_value(const struct table_column *column, const char *value,
 	if (column->kind == COLUMN_TEXT)
 		put_text(out, value);
 	else
-		buffer_puts(out, value);
+		buffer_puts(out, value[0] || put_text != put_json_string ? value : "null");
 }
 
 struct error *table_write_csv(const struct table *table, bool with_header, struct output *output)

@@ -39,6 +39,10 @@ MUST_USE struct error *table_add_column(struct table *table, struct table_column
 MUST_USE struct error *table_add_text(struct table *table, const char *shown, const char *value);
 MUST_USE struct error *table_add_number(struct table *table, uint64_t number);
 MUST_USE struct error *table_add_percent(struct table *table, uint64_t part, uint64_t whole);
+/* For a COLUMN_NUMBER. NaN is shown as "-", and has no value: null in JSON, and empty in CSV. */
+MUST_USE struct error *table_add_real(struct table *table, double number, int decimals);
+/* A copy that lives as long as the table, for a header or a cell; NULL if memory ran out. */
+PRINTF_LIKE(2) const char *table_keep(struct table *table, const char *format, ...);
 
 size_t table_row_count(const struct table *table);
 /* Narrows the widest columns of text until the lines fit the output's width. */

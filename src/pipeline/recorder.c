@@ -162,10 +162,12 @@ static struct error *store_sample(const struct recorder *recorder, struct record
 		sample.fields.stack.size + sample.fields.chain.count * sizeof(uint64_t);
 
 	TRY(resolver_resolve(&worker->resolver, SIZE_MAX, &sample));
-	if (sample.ran_out_of_stack)
-		stack_hole_heal(sample.fields.tid,
-				sample_stack_pointer(recorder->arch, &sample.fields) +
-					sample.fields.stack.size);
+	/* Short-lived threads each have a hole of their own, and must be caught while they live. */
+	if (sample.ran_out_of_stack &&
+	    stack_hole_heal(sample.fields.tid,
+			    sample_stack_pointer(recorder->arch, &sample.fields) +
+				    sample.fields.stack.size))
+		live_hurry(recorder->source);
 	if (stored->attr.sample_type != item->event->attr.sample_type) {
 		fit_chain(&worker->resolver, record_size(bytes) - replaced_bytes, &sample);
 		sample_encode(&stored->attr, &sample.fields, &worker->records);

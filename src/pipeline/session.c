@@ -6,12 +6,17 @@
 
 #include <sys/utsname.h>
 
+#define USUAL_BREAKAGE_DIVISOR 5
+
 enum verdict { VERDICT_OPEN, VERDICT_ACCEPTED, VERDICT_REFUSED };
 
 struct session_worker {
 	struct resolver resolver;
 	VEC(struct tally) totals; /* for each event */
+	uint64_t accepted_samples;
 	uint64_t truncated_stacks;
+	uint64_t walked_chains; /* by the kernel, from frame pointers */
+	uint64_t broken_chains;
 	size_t prefetched_frames;
 	VEC(uint8_t) verdicts; /* of the filter, for each frame */
 	struct frame_description description;
@@ -209,6 +214,9 @@ static struct error *read_sample(struct session *session, unsigned number,
 		return NULL;
 	/* The members of a group share one stack, which is the sampling event's. */
 	worker->truncated_stacks += sample.is_truncated && item->event == sample.event;
+	worker->walked_chains += sample.chain_quality != CHAIN_NOT_WALKED;
+	worker->broken_chains += sample.chain_quality == CHAIN_BROKEN;
+	worker->accepted_samples++;
 	sample.event = item->event;
 	return !session->consumer->take ?
 		       NULL :
@@ -277,6 +285,28 @@ struct tally session_total(const struct session *session, const struct event *ev
 	return total;
 }
 
+uint64_t session_accepted_samples(const struct session *session)
+{
+	uint64_t count = 0;
+
+	vec_for_each(worker, &session->workers)
+		count += worker->accepted_samples;
+	return count;
+}
+
+/* Some break even in a program that has frame pointers, in libc and the loader. That is no news. */
+static uint64_t count_broken_chains(const struct session *session)
+{
+	uint64_t walked = 0;
+	uint64_t broken = 0;
+
+	vec_for_each(worker, &session->workers) {
+		walked += worker->walked_chains;
+		broken += worker->broken_chains;
+	}
+	return broken > walked / USUAL_BREAKAGE_DIVISOR ? broken : 0;
+}
+
 struct error *session_close_ledger(struct session *session, const struct ledger **ledger)
 {
 	struct ledger *own = &session->source->ledger;
@@ -286,5 +316,6 @@ struct error *session_close_ledger(struct session *session, const struct ledger 
 		own->counts[LOSS_UNDECODED_TRACES] = 0;
 	vec_for_each(worker, &session->workers)
 		own->counts[LOSS_TRUNCATED_STACKS] += worker->truncated_stacks;
+	own->counts[LOSS_BROKEN_CHAINS] = count_broken_chains(session);
 	return ledger_read_binaries(own, session->binaries);
 }

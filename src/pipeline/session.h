@@ -83,5 +83,7 @@ MUST_USE struct error *session_read(struct session *session,
 /* All the samples of an event in the filter's time, including those that its other parts refused.
  */
 struct tally session_total(const struct session *session, const struct event *event);
+/* Those that passed the whole filter. */
+uint64_t session_accepted_samples(const struct session *session);
 /* Call it last: it adds the binaries that were asked for names and had none. */
 MUST_USE struct error *session_close_ledger(struct session *session, const struct ledger **ledger);

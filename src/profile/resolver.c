@@ -227,6 +227,29 @@ static struct error *complete_chain(struct resolver *resolver, struct sample *sa
 	return extend_chain(resolver, chain.count, &(u64_vec){ 0 }, sample);
 }
 
+/* Without frame pointers, the walk stops at once in a binary's code, or strays to where none is. */
+static struct error *judge_chain(struct resolver *resolver, struct sample *sample)
+{
+	struct call_chain chain = sample->fields.chain;
+	struct context context = context_at(sample->thread, LEVEL_USER);
+	uint32_t id;
+
+	if (chain.count < 2 || chain.entries[chain.count - 1] >> 63 || sample->is_truncated)
+		return NULL;
+
+	bool is_alone = chain.entries[chain.count - 2] == (uint64_t)PERF_CONTEXT_USER;
+
+	TRY(find_frame(resolver, &context, chain.entries[chain.count - 1], !is_alone, &id));
+
+	const struct binary *binary = frame_table_get(&resolver->frames, id)->binary;
+
+	sample->chain_quality =
+		(is_alone ? binary && binary_has_file(binary) : !binary && context.space) ?
+			CHAIN_BROKEN :
+			CHAIN_PLAUSIBLE;
+	return NULL;
+}
+
 struct error *resolver_resolve(struct resolver *resolver, size_t max_depth, struct sample *sample)
 {
 	struct context context = context_at(sample->thread, level_of_sample(&sample->fields));
@@ -237,6 +260,9 @@ struct error *resolver_resolve(struct resolver *resolver, size_t max_depth, stru
 	sample->is_truncated = sample->ran_out_of_stack = false;
 	TRY(find_frame(resolver, &context, sample->fields.ip, false, &sample->frame));
 	TRY(complete_chain(resolver, sample, &is_exact));
+	sample->chain_quality = CHAIN_NOT_WALKED;
+	if (!is_exact)
+		TRY(judge_chain(resolver, sample));
 
 	struct call_chain chain = sample->fields.chain;
 

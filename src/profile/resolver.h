@@ -10,6 +10,9 @@
 #include "profile/machine.h"
 #include "unwind/unwinder.h"
 
+/* Of the user's part of a chain that the kernel walked by frame pointers. */
+enum chain_quality { CHAIN_NOT_WALKED, CHAIN_PLAUSIBLE, CHAIN_BROKEN };
+
 struct sample {
 	const struct record *record;
 	const struct event *event;
@@ -20,6 +23,7 @@ struct sample {
 	uint32_t frame; /* of the instruction pointer */
 	const uint32_t *stack; /* innermost first; a truncated one ends with the mark */
 	size_t depth;
+	enum chain_quality chain_quality;
 	bool is_truncated;
 	bool ran_out_of_stack; /* it was unwound here, and the copy was too short */
 };

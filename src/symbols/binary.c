@@ -231,6 +231,27 @@ struct error *binary_address_of(struct binary *binary, uint64_t offset, uint64_t
 	return NULL;
 }
 
+struct error *binary_load_shift(struct binary *binary, uint64_t start, uint64_t size,
+				uint64_t offset, uint64_t *shift, bool *is_known)
+{
+	struct binary_state *state = state_of(binary);
+
+	LOCK_SCOPE(&state->lock);
+	*is_known = false;
+	TRY(load(state));
+	if (!state->contents.code)
+		return NULL;
+	/* The mapping starts at a page, which may also hold the end of another segment. */
+	vec_for_each(segment, &elf_code_file(state->contents.code)->segments) {
+		if (segment->executable && segment->offset < offset + size &&
+		    offset < segment->offset + segment->size) {
+			*shift = segment->address - segment->offset + offset - start;
+			*is_known = true;
+		}
+	}
+	return NULL;
+}
+
 static struct error *describe_symbol(struct symbol_table *table, struct symbol *symbol,
 				     struct symbol_match *match)
 {

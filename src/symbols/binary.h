@@ -101,6 +101,12 @@ enum binary_problem binary_problem(struct binary *binary);
 
 /* Gives `*address` 0 if the offset is in no loaded part of the binary. */
 MUST_USE struct error *binary_address_of(struct binary *binary, uint64_t offset, uint64_t *address);
+/*
+ * For a mapping of an ELF file's code: what to add to any run-time address of that file, even of a
+ * variable that lies in anonymous memory, to get its address. False if that cannot be known.
+ */
+MUST_USE struct error *binary_load_shift(struct binary *binary, uint64_t start, uint64_t size,
+					 uint64_t offset, uint64_t *shift, bool *is_known);
 /* A function that has no symbol is found by its CFI, and called "NAME@0xSTART". */
 MUST_USE struct error *binary_symbol_at(struct binary *binary, uint64_t address,
 					struct symbol_match *match);

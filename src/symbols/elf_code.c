@@ -3,6 +3,7 @@
 #include "symbols/debug_file.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/function_ranges.h"
+#include "symbols/go_symbols.h"
 
 enum part {
 	PART_DEBUG_FILE,
@@ -108,6 +109,8 @@ static struct error *add_symbols(struct elf_code *code)
 		if (code->mini_debug_file)
 			TRY(elf_add_symbols(code->mini_debug_file, SHT_SYMTAB, table));
 	}
+	if (!table->symbols.count)
+		TRY(go_add_symbols(code->file, table));
 	/* Even beside a .symtab, which may have been stripped in part. */
 	TRY(elf_add_symbols(code->file, SHT_DYNSYM, table));
 	return elf_add_plt_symbols(code->file, table);

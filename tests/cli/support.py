@@ -122,5 +122,12 @@ def assert_one_error(result, *words):
     assert result.stdout == ""
 
 
+def corpus():
+    folder = Path(os.environ.get("KYMO_CORPUS", ROOT.parent / "shared" / "corpus"))
+    if not (folder / "manifest.tsv").exists():
+        pytest.skip("the public recordings are not in KYMO_CORPUS")
+    return folder
+
+
 def paranoid_level():
     return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())

@@ -1,6 +1,7 @@
 """The recorder's targets, flags and errors."""
 
 import os
+import pty
 import re
 import shutil
 import signal
@@ -203,3 +204,20 @@ def test_the_previous_recording_becomes_old():
     Path("perf.data").write_text("previous")
     kymo("record", "true")
     assert Path("perf.data.old").read_text() == "previous"
+
+
+def test_after_the_terminals_ctrl_c_a_command_may_clean_up():
+    script = "trap 'sleep 1; touch saved; exit' INT; touch ready; while :; do :; done"
+    pid, terminal = pty.fork()
+    if not pid:
+        os.execv(KYMO, [KYMO, "record", "sh", "-c", script])
+    wait_until(Path("ready").exists)
+    os.write(terminal, b"\x03")
+    os.waitpid(pid, 0)
+    os.close(terminal)
+    assert Path("saved").exists()
+
+
+def test_a_filter_that_nothing_passes_is_pointed_out(shares_recording):
+    assert "passes the filters" in kymo("script", "-i", shares_recording, "--comms", "x").stderr
+    assert "no sample is in" in kymo("report", "-i", shares_recording, "--symbols", "x").stderr

@@ -138,3 +138,15 @@ def test_raw_stacks_are_kept_only_on_request(program):
         kymo("record", *flags, program("recurse.c"), "1")
         assert (b"a secret on the stack" in Path("perf.data").read_bytes()) == is_stored
         assert share_rooted() >= 0.99
+
+
+def test_frame_pointer_stacks_that_break_off_are_counted(program):
+    for flags, breaks in (["-fomit-frame-pointer"], True), (["-O0"], False):
+        kymo("record", "-e", "page-faults:u", "-c", "1", "--call-graph", "fp",
+             program("faults.c", *flags), "5000")
+        assert (ledger_count(kymo("report").stderr, "frame-pointer stacks broke") >= 5000) == breaks
+
+
+def test_stripped_go_has_names(program):
+    kymo("record", program("spin.go", "-ldflags=-s -w"))
+    assert share(folded(), "runtime.main", "main.main") > 0.9

@@ -4,6 +4,7 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 foreach name : [
   'address_space', 'arch', 'base', 'events', 'order', 'records', 'ring', 'symbols', 'text_output',
   'writer',
+  'group_deltas', 'memory_events',
 ]
   test(
     name,

@@ -3,7 +3,7 @@
 import pytest
 
 from lab import HERE, Program
-from support import TRUNCATED, kymo, ledger_count, report, share
+from support import TRUNCATED, kymo, ledger_count, report, rows, share
 
 SHARES = [
     Program("shares", "shares.c"),
@@ -18,7 +18,7 @@ NO_CFI = Program("recurse_no_cfi", "recurse.c",
 
 @pytest.fixture(scope="module")
 def guest(boot):
-    return boot("aarch64", "arm64.sh", [*SHARES, NO_CFI, "recurse.c", "awkward.c",
+    return boot("aarch64", "arm64.sh", [*SHARES, NO_CFI, "recurse.c", "awkward.c", "split.c",
                                         HERE / "programs" / "interrupted.c"])
 
 
@@ -101,3 +101,12 @@ def test_a_recording_reads_the_same_on_the_host(guest, command, tmp_path):
                 env={"HOME": str(tmp_path)})
     assert here.stdout == there.stdout
     assert here.stderr.startswith(there.stderr) and "missing" not in there.stderr
+
+
+@pytest.mark.parametrize("name", ["split", "counters"])
+def test_counter_snapshots_give_shares_and_ipc(guest, name):
+    found = {row["symbol"]: row for row in rows("--group", "-i", guest.recording(name))}
+    large, small = found["three_quarters"], found["one_quarter"]
+    for counter in "period:cycles", "period:instructions":
+        assert large[counter] / (large[counter] + small[counter]) == pytest.approx(0.75, abs=0.005)
+    assert large["IPC"] == small["IPC"] == 0.25

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import share
+from support import report, share
 
 
 @pytest.fixture(scope="module")
@@ -27,3 +27,9 @@ def test_every_event_is_sampled_exactly_once(guest):
 
 def test_the_whole_system(guest):
     assert share(guest.folded("all"), "recurse", "_start", "main", "descend", "bottom") > 0.5
+
+
+def test_a_group_says_what_it_will_miss(guest):
+    assert "will miss all new threads and children" in guest.step("group").stderr
+    assert report("-i", guest.recording("group"))["events"][1]["period"] == pytest.approx(20000,
+                                                                                          rel=0.02)

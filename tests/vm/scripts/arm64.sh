@@ -21,3 +21,6 @@ profile start_up -e page-faults -c 1 -g ./shares 0
 record travel sh -c './shares 0.3; ./awkward vdso'
 step travel.report kymo report --no-inline -i travel.data
 step travel.script kymo script --no-inline -i travel.data
+
+record split -e '{cycles,instructions}:S' ./split
+record counters --counters instructions ./split
