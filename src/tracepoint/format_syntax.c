@@ -329,12 +329,10 @@ static bool print_format(struct checker *checker, uint64_t *widths)
 	return !checker->rest.size;
 }
 
-static bool attribute(struct checker *checker, const char *label, uint64_t limit)
+static bool attribute(struct checker *checker, const char *label, uint64_t *value)
 {
-	uint64_t value;
-
-	return eat(checker, label) && parse_decimal(word(checker), &value) && value <= limit &&
-	       eat(checker, ";");
+	return eat(checker, label) && parse_decimal(word(checker), value) &&
+	       *value <= FORMAT_FIELD_LIMIT && eat(checker, ";");
 }
 
 /* Such as "char * name", "u8 name[2 * 8]" or "__data_loc char[] name". */
@@ -364,13 +362,13 @@ static bool field_line(struct checker *checker)
 
 	struct field *field = &checker->fields[checker->field_count++];
 	struct slice type = checker->rest;
+	uint64_t number;
 
 	field->is_dynamic = slice_eat(&type, "__data_loc") || slice_eat(&type, "__rel_loc");
-	return declaration(checker, &field->name) &&
-	       attribute(checker, "offset:", FORMAT_FIELD_LIMIT) &&
-	       attribute(checker,
-			 "size:", field->is_dynamic ? sizeof(uint32_t) : FORMAT_FIELD_LIMIT) &&
-	       (peek(checker) != 's' || attribute(checker, "signed:", 1));
+	return declaration(checker, &field->name) && attribute(checker, "offset:", &number) &&
+	       attribute(checker, "size:", &number) &&
+	       (!field->is_dynamic || number == sizeof(uint32_t)) &&
+	       (peek(checker) != 's' || attribute(checker, "signed:", &number));
 }
 
 static bool fields(struct checker *checker)

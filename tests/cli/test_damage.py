@@ -173,6 +173,7 @@ def test_the_fields_are_listed_where_a_format_cannot_be_followed(print_format):
 
 
 @pytest.mark.parametrize("field", [("int far", 2**31, 4), ("char huge[8]", 8, 2**31),
-                                   ("__data_loc char[] wide", 8, 8), ("char open[8", 8, 8)])
+                                   ("__data_loc char[] wide", 8, 8), ("char open[8", 8, 8),
+                                   ("__data_loc char[] narrow", 8, 2)])
 def test_a_format_with_an_impossible_field_is_not_used(field):
     assert printed('"x"', fields=[*specimens.FIELDS, field]) == "[no format]"

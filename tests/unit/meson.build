@@ -1,5 +1,8 @@
 cmocka = dependency('cmocka', required: false, disabler: true)
 
+# Tests look up their own variables, whose sizes clang's AddressSanitizer would pad.
+unpadded = cc.get_id() == 'clang' ? ['-mllvm', '-asan-globals=0'] : []
+
 # libkymo is an archive, so each test links only the modules that it uses.
 foreach name : [
   'address_space', 'arch', 'base', 'events', 'order', 'records', 'ring', 'symbols', 'text_output',
@@ -10,7 +13,7 @@ foreach name : [
     name,
     executable(
       'test_' + name, 'test_' + name + '.c',
-      c_args: ['-g', '-DSOURCE_DIRECTORY="@0@"'.format(meson.current_source_dir())],
+      c_args: ['-g', '-DSOURCE_DIRECTORY="@0@"'.format(meson.current_source_dir()), unpadded],
       dependencies: [libkymo_dep, cmocka],
     ),
     timeout: 120,
