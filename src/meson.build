@@ -81,8 +81,10 @@ library_sources = files(
   'events/memory_events.c',
   'events/modifiers.c',
   'events/parse.c',
+  'events/pfm.c',
   'events/pmu.c',
 
+  'capture/catalogue.c',
   'capture/concede.c',
   'capture/counters.c',
   'capture/event_set.c',
@@ -159,6 +161,7 @@ command_sources = files(
   'cli/evlist.c',
   'cli/export.c',
   'cli/interrupt.c',
+  'cli/list.c',
   'cli/main.c',
   'cli/mem_record.c',
   'cli/options.c',

@@ -130,24 +130,35 @@ static bool format_cache_name(uint64_t config, char name[SUGGESTION_MAX])
 	return true;
 }
 
-static void offer_all(struct suggestion *suggestion, spellings *list, size_t count)
+bool generic_event_at(uint32_t type, size_t index, struct generic_event *event)
 {
-	for (size_t number = 0; number < count; number++) {
-		for (size_t i = 0; i < MAX_SPELLINGS && list[number][i]; i++)
-			suggestion_offer(suggestion, list[number][i]);
+	size_t per_cache = 2 * ARRAY_SIZE(cache_operations);
+	bool is_hardware = type == PERF_TYPE_HARDWARE;
+	spellings *list = is_hardware ? hardware_events : software_events;
+
+	*event = (struct generic_event){ .type = type, .config = index };
+	if (type == PERF_TYPE_HW_CACHE) {
+		event->config = cache_config(index / per_cache, index % per_cache / 2, index % 2);
+		return format_cache_name(event->config, event->name);
 	}
+	if (index >= (is_hardware ? ARRAY_SIZE(hardware_events) : ARRAY_SIZE(software_events)))
+		return false;
+	snprintf(event->name, sizeof(event->name), "%s", list[index][0]);
+	event->alias = list[index][1];
+	return true;
 }
 
 void event_name_suggest(struct suggestion *suggestion)
 {
-	char name[SUGGESTION_MAX];
+	static const uint32_t types[] = { PERF_TYPE_HARDWARE, PERF_TYPE_SOFTWARE,
+					  PERF_TYPE_HW_CACHE };
+	struct generic_event event;
 
-	offer_all(suggestion, hardware_events, ARRAY_SIZE(hardware_events));
-	offer_all(suggestion, software_events, ARRAY_SIZE(software_events));
-	for (size_t cache = 0; cache < ARRAY_SIZE(caches); cache++) {
-		for (size_t i = 0; i < 2 * ARRAY_SIZE(cache_operations); i++) {
-			if (format_cache_name(cache_config(cache, i / 2, i % 2), name))
-				suggestion_offer(suggestion, name);
+	for (size_t type = 0; type < ARRAY_SIZE(types); type++) {
+		for (size_t i = 0; generic_event_at(types[type], i, &event); i++) {
+			suggestion_offer(suggestion, event.name);
+			if (event.alias)
+				suggestion_offer(suggestion, event.alias);
 		}
 	}
 }

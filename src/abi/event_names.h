@@ -11,3 +11,13 @@ bool event_name_lookup(struct slice name, struct perf_event_attr *attr);
 void event_name_suggest(struct suggestion *suggestion);
 /* Appends a name for any attr, with modifiers. */
 void event_describe(const struct perf_event_attr *attr, struct buffer *out);
+
+struct generic_event {
+	uint32_t type;
+	uint64_t config;
+	char name[SUGGESTION_MAX];
+	const char *alias; /* or NULL */
+};
+
+/* Gives the hardware, software or cache events, by `type`, in turn. False after the last. */
+bool generic_event_at(uint32_t type, size_t index, struct generic_event *event);

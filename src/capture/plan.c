@@ -2,6 +2,7 @@
 
 #include "arch/arch.h"
 #include "base/file.h"
+#include "capture/concede.h"
 #include "capture/open_event.h"
 #include "events/counter_group.h"
 #include "events/pmu.h"
@@ -11,7 +12,6 @@
 #include <sys/utsname.h>
 
 #define MAX_STACK_PATH "/proc/sys/kernel/perf_event_max_stack"
-#define PMU_TYPE_SHIFT 32
 
 struct planner {
 	struct plan *plan;
@@ -37,19 +37,13 @@ void plan_deinit(struct plan *plan)
 	event_spec_list_deinit(&plan->events);
 }
 
-bool plan_runs_on(const struct event_spec *spec, const struct target *target, uint32_t cpu)
-{
-	return (!spec->cpus.count || id_list_contains(&spec->cpus, cpu)) &&
-	       (!target->cpus.count || id_list_contains(&target->cpus, cpu));
-}
-
 struct error *plan_attr_for_cpu(const struct event_spec *spec, uint32_t cpu,
 				struct perf_event_attr *attr)
 {
 	uint32_t type = 0;
 
 	*attr = spec->attr;
-	if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE)
+	if (event_is_generic_hardware(attr))
 		TRY(pmu_hybrid_type(PMU_DIRECTORY, cpu, &type));
 	attr->config |= (uint64_t)type << PMU_TYPE_SHIFT;
 	return NULL;
@@ -294,35 +288,17 @@ static void check_inherited_reads(struct planner *planner, struct event_spec *sp
 	}
 }
 
-static bool occurs_in_user_mode(const struct perf_event_attr *attr)
-{
-	if (attr->type != PERF_TYPE_SOFTWARE)
-		return attr->type != PERF_TYPE_TRACEPOINT;
-	return attr->config != PERF_COUNT_SW_CONTEXT_SWITCHES &&
-	       attr->config != PERF_COUNT_SW_CPU_MIGRATIONS &&
-	       attr->config != PERF_COUNT_SW_CGROUP_SWITCHES;
-}
-
 /* Gives up one thing that may have caused the refusal. False if there is nothing left. */
 static bool concede(struct event_spec *spec, int errnum)
 {
 	struct perf_event_attr *attr = &spec->attr;
-	bool is_unsupported = errnum == EINVAL || errnum == EOPNOTSUPP;
-	bool is_absent = errnum == ENOENT || errnum == ENODEV || errnum == ENXIO;
 
-	if (errnum == EACCES || errnum == EPERM) {
-		if (spec->modes_given || attr->exclude_kernel || !occurs_in_user_mode(attr))
-			return false;
-		attr->exclude_kernel = attr->exclude_hv = 1;
-		attr->exclude_callchain_kernel = !!(attr->sample_type & PERF_SAMPLE_CALLCHAIN);
-	} else if (is_unsupported && spec->most_precise && attr->precise_ip) {
-		attr->precise_ip--;
-	} else if (is_unsupported && attr->exclude_guest && !spec->guest_given) {
-		attr->exclude_guest = 0;
-	} else if (errnum == EINVAL && (attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT)) {
+	if (event_concede(spec, errnum))
+		return true;
+	if (errnum == EINVAL && (attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT)) {
 		attr->sample_type ^= PERF_SAMPLE_WEIGHT_TYPE; /* a plain weight, before 5.12 */
-	} else if ((is_unsupported || is_absent) && spec->is_default &&
-		   attr->type == PERF_TYPE_HARDWARE &&
+	} else if ((refusal_is_of_settings(errnum) || refusal_is_of_event(errnum)) &&
+		   spec->is_default && attr->type == PERF_TYPE_HARDWARE &&
 		   !(attr->sample_type & PERF_SAMPLE_BRANCH_STACK)) {
 		attr->type = PERF_TYPE_SOFTWARE;
 		attr->config = PERF_COUNT_SW_CPU_CLOCK;
@@ -350,8 +326,7 @@ static struct error *report_concessions(struct planner *planner,
 		       ", and the kernel needs 1 or less, or root",
 		       file_read_number(PARANOID_PATH, 2));
 	planner->told_user_only = true;
-	return event_spec_rename(spec, slice_of(spec->name),
-				 strchr(spec->name, ':') || strchr(spec->name, '/') ? "u" : ":u");
+	return event_rename_user_only(spec);
 }
 
 static struct error *negotiate(struct planner *planner, struct event_spec *spec)
@@ -362,8 +337,8 @@ static struct error *negotiate(struct planner *planner, struct event_spec *spec)
 	int errnum;
 
 	vec_for_each(cpu, &planner->cpus) {
-		if (request.cpu == NO_ID && plan_runs_on(spec, planner->target, *cpu) &&
-		    plan_runs_on(leader, planner->target, *cpu))
+		if (request.cpu == NO_ID && event_runs_on(spec, planner->target, *cpu) &&
+		    event_runs_on(leader, planner->target, *cpu))
 			request.cpu = *cpu;
 	}
 	if (request.cpu == NO_ID)
@@ -395,6 +370,9 @@ struct error *plan_init(struct plan *plan, event_spec_list *events, const struct
 	TRY(target_online_cpus(target, &planner.cpus));
 	TRY(plan_tracking(&planner));
 	vec_for_each(spec, &plan->events) {
+		if (spec->tool)
+			return error_usage("%s cannot be sampled; 'kymo stat' measures it",
+					   spec->name);
 		configure(&planner, spec);
 		check_inherited_reads(&planner, spec);
 		TRY(negotiate(&planner, spec));

@@ -43,8 +43,6 @@ MUST_USE struct error *plan_init(struct plan *plan, event_spec_list *events,
 				 const struct notice_sink *notices);
 void plan_deinit(struct plan *plan);
 
-/* Whether the event is to be opened on that CPU. */
-bool plan_runs_on(const struct event_spec *spec, const struct target *target, uint32_t cpu);
 /* The attr to open on one CPU: where cores differ, a generic event must name the core's PMU. */
 MUST_USE struct error *plan_attr_for_cpu(const struct event_spec *spec, uint32_t cpu,
 					 struct perf_event_attr *attr);

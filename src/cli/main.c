@@ -12,6 +12,7 @@ static const struct command *const commands[] = {
 	&script_command,
 	&export_command,
 	&stat_command,
+	&list_command,
 	&mem_record_command,
 	&mem_report_command,
 	&evlist_command,
@@ -24,7 +25,7 @@ static const struct command *const commands[] = {
 /* Asked only for a name that is not one of ours. */
 static const char perfs_commands[] =
 	"annotate,archive,bench,c2c,config,daemon,data,diff,ftrace,inject,iostat,kallsyms,kmem,kvm,"
-	"kwork,list,lock,probe,sched,test,timechart,top,trace";
+	"kwork,lock,probe,sched,test,timechart,top,trace";
 
 /* How many of the command's words `words` starts with. */
 static size_t matching_words(const struct command *command, char **words)

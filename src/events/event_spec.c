@@ -37,13 +37,20 @@ const char *tool_event_name(enum tool_event tool)
 	return names[tool];
 }
 
-void event_spec_list_deinit(event_spec_list *specs)
+void event_spec_list_truncate(event_spec_list *specs, size_t count)
 {
-	vec_for_each(spec, specs) {
+	while (specs->count > count) {
+		struct event_spec *spec = &specs->items[--specs->count];
+
 		free(spec->name);
 		free(spec->tracepoint);
 		vec_deinit(&spec->cpus);
 	}
+}
+
+void event_spec_list_deinit(event_spec_list *specs)
+{
+	event_spec_list_truncate(specs, 0);
 	vec_deinit(specs);
 }
 

@@ -52,6 +52,8 @@ struct event_spec {
 typedef VEC(struct event_spec) event_spec_list;
 
 void event_spec_list_deinit(event_spec_list *specs);
+/* Drops all but the first `count`. */
+void event_spec_list_truncate(event_spec_list *specs, size_t count);
 
 static inline bool event_is_of_hardware(const struct perf_event_attr *attr)
 {

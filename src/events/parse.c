@@ -3,6 +3,7 @@
 #include "abi/event_names.h"
 #include "base/cleanup.h"
 #include "events/modifiers.h"
+#include "events/pfm.h"
 #include "events/pmu.h"
 #include "tracepoint/tracefs.h"
 
@@ -70,7 +71,9 @@ static struct error *parse_name(const struct parser *parser, struct slice name,
 		return NULL;
 	event_name_suggest(&suggestion);
 	TRY(pmu_find_event(parser->pmu_directory, name, spec, &suggestion, &found));
-	return found ? NULL : error_usage("there is no such event%s", suggestion_text(&suggestion));
+	return found ? NULL :
+		       error_usage("there is no such event ('kymo list' shows them)%s",
+				   suggestion_text(&suggestion));
 }
 
 /* NAME, then /TERMS/ or a colon, then MODIFIERS. */
@@ -175,16 +178,12 @@ static struct error *parse_tracepoints(const struct parser *parser, struct slice
 	return NULL;
 }
 
-static struct error *parse_event(const struct parser *parser, struct slice text, size_t leader)
+static struct error *parse_kernel_event(const struct parser *parser, struct slice text,
+					size_t leader)
 {
 	struct event_text parts;
 	struct pmu pmu;
 
-	if (!text.size || text.size >= NAME_MAX * 4)
-		return error_usage(text.size ? "it is too long" : "a name is missing");
-	if (memchr(text.data, '}', text.size) || memchr(text.data, '{', text.size))
-		return error_usage(
-			"its braces do not match; a group looks like {cycles,instructions}");
 	TRY(split_event(text, &parts));
 	if (parts.is_tracepoint)
 		return parse_tracepoints(parser, text, &parts, leader);
@@ -198,6 +197,58 @@ static struct error *parse_event(const struct parser *parser, struct slice text,
 	}
 	TRY(pmu_open(parser->pmu_directory, parts.name, &pmu, spec));
 	return finish_spec(parser, &pmu, &parts);
+}
+
+/* libpfm4's names have colons of their own, so only the last part can be modifiers. */
+static struct error *parse_pfm_event(const struct parser *parser, struct slice text, size_t leader,
+				     bool *is_known)
+{
+	struct event_text parts = { .modifiers = text };
+	struct perf_event_attr unused;
+	struct slice first;
+
+	slice_next(&parts.modifiers, '/', &parts.name);
+	slice_next(&parts.modifiers, '/', &parts.terms);
+
+	struct slice rest = parts.name;
+	const char *colon = memrchr(rest.data, ':', rest.size);
+	size_t size = colon ? (size_t)(colon - rest.data) : 0;
+
+	if (colon && !parts.terms.data && modifiers_are_valid(slice_from(rest, size + 1))) {
+		parts.modifiers = slice_from(rest, size + 1);
+		parts.name.size = size;
+	}
+	slice_next(&rest, ':', &first);
+	if (lookup_generic(first, &unused) || (parts.terms.data && !parts.modifiers.data))
+		return NULL;
+	TRY(add_spec(parser, leader, text, ""));
+	TRY(pfm_encode(parts.name, vec_last(parser->specs), is_known));
+	return *is_known ? finish_spec(parser, NULL, &parts) : NULL;
+}
+
+static struct error *parse_event(const struct parser *parser, struct slice text, size_t leader)
+{
+	size_t count = parser->specs->count;
+	bool is_known = false;
+
+	if (!text.size || text.size >= NAME_MAX * 4)
+		return error_usage(text.size ? "it is too long" : "a name is missing");
+	if (memchr(text.data, '}', text.size) || memchr(text.data, '{', text.size))
+		return error_usage(
+			"its braces do not match; a group looks like {cycles,instructions}");
+
+	struct error *error = parse_kernel_event(parser, text, leader);
+
+	if (!error)
+		return NULL;
+	event_spec_list_truncate(parser->specs, count);
+
+	struct error *pfm_error = parse_pfm_event(parser, text, leader, &is_known);
+
+	if (!is_known)
+		return error_first(error, pfm_error);
+	error_destroy(error);
+	return pfm_error;
 }
 
 static struct error *parse_group(const struct parser *parser, struct slice text)

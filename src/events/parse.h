@@ -6,6 +6,7 @@
  *     event  = name [ ":" modifiers ] | ( name | pmu ) "/" terms "/" [ modifiers ]
  *     name   = a hardware, software or cache event | "r" hex | an event of some PMU
  *            | system ":" tracepoint, both of which may have shell wildcards
+ *            | failing all those, an event that libpfm4 knows
  */
 #pragma once
 
