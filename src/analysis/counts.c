@@ -129,10 +129,10 @@ static void add_counter(struct count *count, const struct counter *counter, doub
 	count->is_present |= counter->fd >= 0;
 	count->enabled_ns += wanted_ns;
 	count->running_ns += running_ns;
-	if (!counter->change.running_ns)
-		return;
-	count->pending += (double)counter->change.value * MAX(wanted_ns / running_ns, 1);
-	count->has_run = true;
+	/* A counter that is in use can show its value before the time in which it gained it. */
+	count->has_run |= counter->change.running_ns || counter->change.value;
+	count->pending += (double)counter->change.value *
+			  (running_ns > 0 ? MAX(wanted_ns / running_ns, 1) : 1);
 }
 
 static void add_tool_event(struct count *count, enum tool_event tool,

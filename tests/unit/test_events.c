@@ -2,10 +2,17 @@
 #include "unit.h"
 
 #include "events/parse.h"
+#include "events/pfm.h"
 #include "events/pmu.h"
 
 #define PMUS SOURCE_DIRECTORY "/sysfs"
 #define SPECS(name) AUTO(event_spec_list_deinit) event_spec_list name = { 0 }
+
+/* libpfm4 reads it once, at whichever name first reaches it. */
+static __attribute__((constructor)) void pretend_to_be_skylake(void)
+{
+	setenv("LIBPFM_FORCE_PMU", "skl", 1);
+}
 
 static struct perf_event_attr attr_of(const char *text)
 {
@@ -94,6 +101,28 @@ TEST(hybrid_cpus_have_their_own_pmus)
 	assert_int_equal(type, 10);
 }
 
+/* The encodings are those of Intel's manual. */
+TEST(libpfm4_is_the_last_resort)
+{
+#ifndef __x86_64__
+	skip();
+#endif
+	struct error *missing = pfm_check();
+
+	if (missing) {
+		error_destroy(missing);
+		skip();
+	}
+	assert_int_equal(attr_of("inst_retired.any_p").type, PERF_TYPE_RAW);
+	assert_int_equal(attr_of("skl::BR_MISP_RETIRED:CONDITIONAL").config & 0xffff, 0x1c5);
+	assert_int_equal(attr_of("INST_RETIRED:ANY_P:c=2").config >> 24, 2);
+	assert_int_equal(attr_of("INST_RETIRED:ANY_P/period=7/").sample_period, 7);
+	assert_int_equal(attr_of("INST_RETIRED:ANY_P:upp").precise_ip, 2);
+	assert_true(attr_of("INST_RETIRED:ANY_P:u:c=1").exclude_kernel);
+	assert_false(attr_of("INST_RETIRED:ANY_P").exclude_kernel);
+	assert_refused("INST_RETIRED:NONSENSE", "libpfm4 refuses it");
+}
+
 TEST(mistakes_are_named)
 {
 	assert_refused("cylces", "did you mean 'cycles'");
@@ -110,4 +139,5 @@ TEST(mistakes_are_named)
 
 RUN_TESTS(cmocka_unit_test(generic_events), cmocka_unit_test(terms_are_spread_by_their_formats),
 	  cmocka_unit_test(modifiers), cmocka_unit_test(lists_and_groups),
-	  cmocka_unit_test(hybrid_cpus_have_their_own_pmus), cmocka_unit_test(mistakes_are_named))
+	  cmocka_unit_test(hybrid_cpus_have_their_own_pmus),
+	  cmocka_unit_test(libpfm4_is_the_last_resort), cmocka_unit_test(mistakes_are_named))
