@@ -93,6 +93,9 @@ static const char *likely_cause(const struct open_request *request, int errnum)
 		return "this kernel was built without CONFIG_PERF_EVENTS";
 	if (errnum == EBUSY)
 		return "another program has exclusive use of its PMU";
+	if (errnum == ENOENT && request->cgroup_fd >= 0 && !needs_pmu(attr))
+		return "the cgroup lacks the perf_event controller; enable any controller in its "
+		       "parent's cgroup.subtree_control";
 	if (refusal_is_of_event(errnum))
 		return needs_pmu(attr) ? "it is not supported on this machine (a virtual machine "
 					 "often has no "

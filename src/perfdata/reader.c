@@ -5,6 +5,7 @@
 #include "perfdata/header.h"
 #include "perfdata/header_records.h"
 #include "perfdata/input.h"
+#include "perfdata/pipe_tail.h"
 #include "perfdata/record_walker.h"
 #include "tracepoint/tracing_data.h"
 
@@ -188,6 +189,9 @@ static struct error *open_main_part(struct reader *reader, const char *path)
 	part->walker.swap = layout->swap;
 	part->walker.has_open_end = layout->has_open_end;
 	part->walker.may_end_in_text = layout->is_pipe;
+	if (layout->is_pipe && mapping)
+		TRY(pipe_tail_decode((struct bytes){ mapping->data, mapping->size }, layout->swap,
+				     &reader->source.info, &reader->source.ledger));
 	return layout->is_pipe ? read_preamble(reader) : NULL;
 }
 

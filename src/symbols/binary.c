@@ -11,6 +11,7 @@ struct binary_state {
 
 	pthread_mutex_t lock; /* over all that follows */
 	bool is_loaded;
+	bool is_ambiguous; /* several builds ran, and only a build id could tell them apart */
 	struct carried_binary *carried;
 	struct binary_contents contents;
 	struct interner strings;
@@ -162,6 +163,9 @@ struct error *binary_hold(struct binary *binary, uint32_t pid, uint64_t start, u
 	if (binary->identity.kind != BINARY_ELF || pthread_mutex_trylock(&state->lock) != 0)
 		return NULL;
 
+	if (state->contents.code && !binary->identity.build_id.size)
+		state->is_ambiguous |= elf_file_was_overwritten(binary_file(binary));
+
 	struct error *error =
 		state->contents.code ? NULL : open_through_process(state, pid, start, end);
 
@@ -211,7 +215,8 @@ enum binary_problem binary_problem(struct binary *binary)
 	struct binary_state *state = state_of(binary);
 	LOCK_SCOPE(&state->lock);
 
-	if (state->contents.code && elf_code_was_overwritten(state->contents.code))
+	if (state->is_ambiguous ||
+	    (state->contents.code && elf_code_was_overwritten(state->contents.code)))
 		return BINARY_CHANGED;
 	return state->contents.problem;
 }
@@ -282,6 +287,8 @@ struct error *binary_symbol_at(struct binary *binary, uint64_t address, struct s
 	LOCK_SCOPE(&state->lock);
 
 	*match = (struct symbol_match){ 0 };
+	if (state->is_ambiguous)
+		return NULL;
 	TRY(load_symbols(binary, &table, &code));
 
 	struct symbol *symbol = symbol_table_at(table, address);

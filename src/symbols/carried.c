@@ -56,6 +56,12 @@ struct error *carried_symbols_add(struct carried_symbols *carried, struct binary
 	uint32_t id;
 
 	TRY(binary_symbol_at_offset(binary, offset, &match));
+	/* Even with no name to carry, the stamp keeps readers away from a later build. */
+	if (binary->identity.kind == BINARY_ELF && !binary->identity.build_id.size &&
+	    binary_file(binary)) {
+		TRY(find_or_add(carried, &binary->identity, &entry));
+		entry->stamp = elf_file_stamp(binary_file(binary));
+	}
 	if (!match.name)
 		return NULL;
 
@@ -71,8 +77,6 @@ struct error *carried_symbols_add(struct carried_symbols *carried, struct binary
 	if (identity.kind == BINARY_VDSO && binary_file(binary))
 		identity.build_id = binary_file(binary)->build_id;
 	TRY(find_or_add(carried, &identity, &entry));
-	if (binary_file(binary) && !binary->identity.build_id.size)
-		entry->stamp = elf_file_stamp(binary_file(binary));
 	return symbol_table_add_named(&entry->symbols,
 				      (struct symbol){ .start = match.start,
 						       .size = match.size,

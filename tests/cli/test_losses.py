@@ -7,6 +7,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -164,11 +165,7 @@ def test_mistyped_commands_destroy_nothing():
     assert Path("perf.data.old").read_bytes() == before[Path("perf.data")]
 
 
-UNREAD_TAIL = pytest.mark.xfail(strict=True, reason="the reader does not call pipe_tail_decode()")
-
-
-@pytest.fixture(params=["file", "compressed", pytest.param("pipe", marks=UNREAD_TAIL),
-                        pytest.param("compressed pipe", marks=UNREAD_TAIL)])
+@pytest.fixture(params=["file", "compressed", "pipe", "compressed pipe"])
 def record_portably(request):
     """Into perf.data, leaving nothing in the store. Returns what the workload printed."""
     def record(*command):
@@ -190,6 +187,14 @@ def test_names_travel_with_the_recording(app, record_portably):
     assert folded("--no-inline", "--symfs", "empty") == before
     assert_named("--symfs", "empty")
     assert_perf_agrees()
+
+
+def test_a_damaged_end_of_a_pipe_costs_only_its_names(app):
+    data = kymo("record", "-o", "-", app, text=False).stdout
+    for size in 8, len(data) // 2, 1 << 60:
+        Path("perf.data").write_bytes(data[:-16] + size.to_bytes(8, sys.byteorder) + data[-8:])
+        assert ledger()["damaged_sections"] == 1
+    assert_named()
 
 
 def test_generated_code_keeps_its_names(program, record_portably):
@@ -234,8 +239,7 @@ def test_two_builds_at_one_path_each_keep_their_names(program, flags, install):
     assert samples["successor"] / sample_count() == pytest.approx(1 / 3, abs=0.1)
 
 
-@pytest.mark.parametrize("flags", [[], pytest.param([NO_ID], marks=pytest.mark.xfail(
-    strict=True, reason="binary_hold() takes a file with the same inode for the same build"))])
+@pytest.mark.parametrize("flags", [[], [NO_ID]])
 def test_a_build_written_over_another_never_gets_its_names(program, flags):
     shutil.copy(program("named.c", *flags), "app")
     shutil.copy(program("named.c", "-DNAME=successor", *flags), "other")
