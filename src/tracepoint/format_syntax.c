@@ -20,7 +20,10 @@ struct checker {
 	unsigned operators;
 };
 
-/* Their arguments: e is an expression, f a dynamic field, s a string and t a table of names. */
+/*
+ * Their arguments: e is an expression, f a dynamic field, s a string, t a table of names
+ * and w the words of a type.
+ */
 static const struct helper {
 	const char *names;
 	const char *arguments;
@@ -33,7 +36,7 @@ static const struct helper {
 	{ "__print_symbolic", "et" },
 	{ "__print_hex,__print_hex_str,__builtin_expect", "ee" },
 	{ "__print_array", "eee" },
-	{ "sizeof", "e" },
+	{ "sizeof", "w" },
 };
 
 static bool is_one_of(char character, const char *set)
@@ -106,16 +109,30 @@ static bool field_name(struct checker *checker, bool must_be_dynamic)
 	return false;
 }
 
+static bool type_words(struct checker *checker)
+{
+	size_t count = 0;
+
+	if (isdigit((uint8_t)peek(checker)) || eat(checker, "REC"))
+		return false;
+	while (word(checker).size)
+		count++;
+	eat_any(&checker->rest, "* ");
+	return count;
+}
+
 static bool expression(struct checker *checker);
 static bool operand(struct checker *checker);
 
 /* Such as: { 1, "one" }, { 2, "two" } */
 static bool table(struct checker *checker)
 {
+	unsigned operators = checker->operators;
+
 	do {
 		if (!eat(checker, "{"))
 			return peek(checker) == ')';
-		checker->operators = 0;
+		checker->operators = operators; /* the entries do not nest */
 		if (!eat(checker, "}") && !(expression(checker) && eat(checker, ",") &&
 					    expression(checker) && eat(checker, "}")))
 			return false;
@@ -133,6 +150,7 @@ static bool call(struct checker *checker, struct slice name)
 	for (; kind && *kind; kind++) {
 		bool is_sound = *kind == 'e' ? expression(checker) :
 				*kind == 'f' ? field_name(checker, true) :
+				*kind == 'w' ? type_words(checker) :
 				*kind == 's' ? quoted(checker, "\"", &text) :
 					       table(checker);
 
@@ -147,14 +165,9 @@ static bool cast(struct checker *checker)
 {
 	struct slice start = checker->rest;
 
-	if (!isdigit((uint8_t)peek(checker)) && word(checker).size) {
-		while (word(checker).size)
-			;
-		eat_any(&checker->rest, "* ");
-		if (eat(checker, ")") &&
-		    (isalnum((uint8_t)peek(checker)) || is_one_of(peek(checker), "_(~!\"-")))
-			return true;
-	}
+	if (type_words(checker) && eat(checker, ")") &&
+	    (isalnum((uint8_t)peek(checker)) || is_one_of(peek(checker), "_(~!\"-")))
+		return true;
 	checker->rest = start;
 	return false;
 }
@@ -181,8 +194,6 @@ static bool primary(struct checker *checker)
 		return false;
 	if (eat(checker, "("))
 		return call(checker, text);
-	while (word(checker).size) /* a type, as in sizeof(unsigned int) */
-		;
 	return text.size;
 }
 

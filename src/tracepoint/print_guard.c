@@ -73,14 +73,15 @@ static bool evaluate(const struct printed *printed, const struct tep_print_arg *
 	}
 }
 
+static bool is_safe(const struct printed *printed, const struct tep_print_arg *arg);
+
 static bool is_small(const struct printed *printed, const struct tep_print_arg *arg)
 {
 	uint64_t value;
 
-	return evaluate(printed, arg, &value) && value <= PRINT_COUNT_LIMIT;
+	return is_safe(printed, arg) && evaluate(printed, arg, &value) &&
+	       value <= PRINT_COUNT_LIMIT;
 }
-
-static bool is_safe(const struct printed *printed, const struct tep_print_arg *arg);
 
 /* The branch that is not taken does no harm, as in "count ? sum / count : 0". */
 static bool choice_is_safe(const struct printed *printed, const struct tep_print_arg_op *choice)
@@ -104,11 +105,13 @@ static bool operation_is_safe(const struct printed *printed, const struct tep_pr
 
 	if (op->op[0] == '?')
 		return choice_is_safe(printed, op);
+	if (op->op[0] == '[')
+		return is_safe(printed, op->left) && is_small(printed, op->right);
 	if (!is_safe(printed, op->left) || !is_safe(printed, op->right))
 		return false;
 	if (op->op[0] == '/' || op->op[0] == '%')
 		return evaluate(printed, op->right, &divisor) && divisor;
-	return op->op[0] != '[' || is_small(printed, op->right);
+	return true;
 }
 
 static bool is_array(const struct tep_print_arg *arg)
@@ -130,6 +133,8 @@ static bool is_safe(const struct printed *printed, const struct tep_print_arg *a
 		return is_safe(printed, arg->flags.field);
 	case TEP_PRINT_SYMBOL:
 		return is_safe(printed, arg->symbol.field);
+	case TEP_PRINT_DYNAMIC_ARRAY_LEN: /* for a relative one, 1.7 follows a null pointer */
+		return arg->dynarray.field && !(arg->dynarray.field->flags & TEP_FIELD_IS_RELATIVE);
 	case TEP_PRINT_HEX:
 	case TEP_PRINT_HEX_STR:
 		return is_array(arg->hex.field) && is_small(printed, arg->hex.size);

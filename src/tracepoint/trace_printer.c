@@ -16,6 +16,7 @@
 struct parsed_format {
 	struct tep_event *event; /* NULL if the format makes no sense */
 	uint64_t widths; /* see format_syntax.h */
+	size_t least_size; /* of data in which every field starts */
 	bool can_print; /* otherwise its fields are listed */
 	bool was_tried;
 };
@@ -95,6 +96,15 @@ void trace_printer_destroy(struct trace_printer *printer)
 	free(printer);
 }
 
+static size_t last_offset(const struct tep_format_field *field)
+{
+	size_t last = 0;
+
+	for (; field; field = field->next)
+		last = MAX(last, (size_t)field->offset);
+	return last;
+}
+
 static void parse_format(struct trace_printer *printer, const struct tracepoint_format *format,
 			 struct parsed_format *parsed)
 {
@@ -112,6 +122,8 @@ static void parse_format(struct trace_printer *printer, const struct tracepoint_
 	    !event)
 		return;
 	parsed->event = event;
+	parsed->least_size =
+		MAX(last_offset(event->format.common_fields), last_offset(event->format.fields));
 	parsed->widths = verdict.widths;
 	parsed->can_print = verdict.can_print && !(event->flags & TEP_EVENT_FL_FAILED);
 }
@@ -146,7 +158,8 @@ static struct tep_record load(struct trace_printer *printer, const struct parsed
 		format->event->flags &= ~TEP_EVENT_FL_FAILED;
 	else
 		format->event->flags |= TEP_EVENT_FL_FAILED;
-	return (struct tep_record){ .data = printer->arena, .size = (int)printer->used };
+	return (struct tep_record){ .data = printer->arena,
+				    .size = (int)MAX(printer->used, format->least_size) };
 }
 
 static struct error *finish(struct trace_printer *printer, const char **text)

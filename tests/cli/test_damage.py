@@ -165,6 +165,7 @@ def test_sound_formats_are_followed(print_format, expected):
     '"%2000000000d", REC->count',
     '"%s", __print_flags(REC->absent, "|", { 1, "S" })',
     '"%s", __get_str(absent)',
+    '"%d", sizeof(REC->site)',
     '"%d", REC->count ? 1',
     pytest.param('"%d", ' + "(" * 100_000 + "1" + ")" * 100_000, id="deep"),
 ])
@@ -177,3 +178,13 @@ def test_the_fields_are_listed_where_a_format_cannot_be_followed(print_format):
                                    ("__data_loc char[] narrow", 8, 2)])
 def test_a_format_with_an_impossible_field_is_not_used(field):
     assert printed('"x"', fields=[*specimens.FIELDS, field]) == "[no format]"
+
+
+def test_an_open_array_beyond_the_data_is_empty():
+    fields = [*specimens.FIELDS, ("char rest[]", 5000, 0)]
+    assert printed('"<%s>", REC->rest', fields=fields) == "<>"
+
+
+def test_the_length_of_a_relative_array_is_survived():
+    fields = [*specimens.FIELDS, ("__rel_loc char[] near", 28, 4)]
+    assert printed('"%d", __get_rel_dynamic_array_len(near)', fields=fields).startswith("comm=demo")
