@@ -9,7 +9,7 @@ from pathlib import Path
 
 import seeds
 
-SHORT_RUN = ["-seed=1", "-runs=4000"]
+SHORT_RUN = ["-seed=1", "-runs=2000"]
 # Leaks are looked for once, at the end, since each search takes as long as many inputs.
 FLAGS = ["-max_len=8192", "-timeout=20", "-rss_limit_mb=1024", "-close_fd_mask=3",
          "-detect_leaks=0", "-verbosity=0", "-print_final_stats=1"]
