@@ -81,7 +81,7 @@ static struct error *judge_refusal(const struct opener *opener, const struct eve
 	}
 	/* Somebody who names an address to watch wants to know what is wrong with it. */
 	if (!(refusal_is_of_event(errnum) || refusal_is_of_settings(errnum)) ||
-	    spec->attr.type == PERF_TYPE_BREAKPOINT ||
+	    spec->attr.type == PERF_TYPE_BREAKPOINT || open_event_blames_cgroup(request, errnum) ||
 	    (request->leader_fd >= 0 && opens_alone(*request)))
 		return open_event_refusal(request, errnum);
 	if (errnum == EINVAL && spec->cpus.count && !spec->core_pmu && request->cpu == NO_ID)

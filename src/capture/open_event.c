@@ -85,12 +85,35 @@ static bool needs_pmu(const struct perf_event_attr *attr)
 	       attr->type == PERF_TYPE_RAW;
 }
 
+bool open_event_blames_cgroup(const struct open_request *request, int errnum)
+{
+	struct open_request plainest = {
+		.attr = { .type = PERF_TYPE_SOFTWARE,
+			  .config = PERF_COUNT_SW_DUMMY,
+			  .disabled = 1 },
+		.cpu = request->cpu,
+		.leader_fd = -1,
+		.cgroup_fd = request->cgroup_fd,
+	};
+
+	if (request->cgroup_fd < 0 || !(refusal_is_of_event(errnum) || errnum == EINVAL))
+		return false;
+
+	AUTO_CLOSE int fd = open_event(&plainest);
+
+	return fd < 0;
+}
+
 static const char *likely_cause(const struct open_request *request, int errnum)
 {
 	const struct perf_event_attr *attr = &request->attr;
 
 	if (errnum == ENOSYS)
 		return "this kernel was built without CONFIG_PERF_EVENTS";
+	if (open_event_blames_cgroup(request, errnum))
+		return "the cgroup lacks the perf_event controller, which needs CONFIG_CGROUP_PERF "
+		       "and comes with any other; try 'echo +pids >cgroup.subtree_control' in the "
+		       "root cgroup";
 	if (errnum == EBUSY)
 		return "another program has exclusive use of its PMU";
 	if (errnum == ENOENT && request->cgroup_fd >= 0 && !needs_pmu(attr))

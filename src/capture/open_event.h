@@ -18,6 +18,8 @@ struct open_request {
 
 /* The descriptor, or -1 with errno set. */
 int open_event(const struct open_request *request);
+/* Whether the refusal was because no event at all can be opened in the request's cgroup. */
+bool open_event_blames_cgroup(const struct open_request *request, int errnum);
 /* Names the cause and the cure of a refusal. */
 MAKES_ERROR struct error *open_event_refusal(const struct open_request *request, int errnum);
 /* Gives the kernel the event's filter, if it has one. */

@@ -1,0 +1,14 @@
+# shellcheck shell=sh
+# Counting with a PMU that has seven counters.
+set -eu
+. ./steps.sh
+
+five=instructions:u,instructions:u,instructions:u,instructions:u,instructions:u
+step group kymo stat --format json -e '{cycles,instructions}:u' ./instructions
+step default kymo stat ./instructions
+step multiplexed kymo stat --format json -e "$five,$five" ./instructions
+step marked kymo stat -e "$five,$five" ./instructions
+step too_many kymo stat -e "{$five,$five}" ./instructions
+step crowded_out kymo stat -x, -e "{$five}:D,{$five}" ./instructions
+step list kymo list --format json hw pmu
+step named kymo stat --format json -e inst_retired:u ./instructions
