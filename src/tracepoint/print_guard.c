@@ -5,15 +5,16 @@
 #include <stdlib.h>
 
 struct printed {
-	struct tep_handle *tep;
-	const uint8_t *data;
+	struct tep_event *format;
+	struct bytes data;
 };
 
 static bool read_field(const struct printed *printed, const struct tep_format_field *field,
 		       uint64_t *value)
 {
 	if (field)
-		*value = tep_read_number(printed->tep, printed->data + field->offset, field->size);
+		*value = tep_read_number(printed->format->tep, printed->data.data + field->offset,
+					 field->size);
 	return field;
 }
 
@@ -114,6 +115,21 @@ static bool operation_is_safe(const struct printed *printed, const struct tep_pr
 	return true;
 }
 
+/* For an empty mask, or one outside the data, the library asks for gigabytes. */
+static bool has_cpu_mask(const struct printed *printed, const char *name)
+{
+	const struct tep_format_field *field = tep_find_any_field(printed->format, name);
+	uint64_t place;
+
+	if (!read_field(printed, field, &place))
+		return false;
+
+	uint64_t size = place >> 16;
+	uint64_t base = field->flags & TEP_FIELD_IS_RELATIVE ? field->offset + field->size : 0;
+
+	return size && base + (uint16_t)place + size <= printed->data.size;
+}
+
 static bool is_array(const struct tep_print_arg *arg)
 {
 	return arg && (arg->type == TEP_PRINT_DYNAMIC_ARRAY ||
@@ -135,6 +151,8 @@ static bool is_safe(const struct printed *printed, const struct tep_print_arg *a
 		return is_safe(printed, arg->symbol.field);
 	case TEP_PRINT_DYNAMIC_ARRAY_LEN: /* for a relative one, 1.7 follows a null pointer */
 		return arg->dynarray.field && !(arg->dynarray.field->flags & TEP_FIELD_IS_RELATIVE);
+	case TEP_PRINT_CPUMASK:
+		return has_cpu_mask(printed, arg->bitmask.bitmask);
 	case TEP_PRINT_HEX:
 	case TEP_PRINT_HEX_STR:
 		return is_array(arg->hex.field) && is_small(printed, arg->hex.size);
@@ -146,9 +164,9 @@ static bool is_safe(const struct printed *printed, const struct tep_print_arg *a
 	}
 }
 
-bool print_is_safe(const struct tep_event *format, uint64_t widths, const uint8_t *data)
+bool print_is_safe(struct tep_event *format, uint64_t widths, struct bytes data)
 {
-	struct printed printed = { format->tep, data };
+	struct printed printed = { format, data };
 
 	for (const struct tep_print_arg *arg = format->print_fmt.args; arg;
 	     arg = arg->next, widths >>= 1) {

@@ -11,5 +11,5 @@
 /* Of an index, an array's length, or a column's width. */
 #define PRINT_COUNT_LIMIT (8 * KIB)
 
-/* `widths` is from format_check(). Every field must lie within `data`. */
-bool print_is_safe(const struct tep_event *format, uint64_t widths, const uint8_t *data);
+/* `widths` is from format_check(). Fields beyond `data` must be readable. */
+bool print_is_safe(struct tep_event *format, uint64_t widths, struct bytes data);

@@ -154,7 +154,8 @@ static struct tep_record load(struct trace_printer *printer, const struct parsed
 	if (printer->used)
 		memcpy(printer->arena, raw.data, printer->used);
 	trace_seq_reset(&printer->sequence);
-	if (format->can_print && print_is_safe(format->event, format->widths, printer->arena))
+	if (format->can_print && print_is_safe(format->event, format->widths,
+					       (struct bytes){ printer->arena, printer->used }))
 		format->event->flags &= ~TEP_EVENT_FL_FAILED;
 	else
 		format->event->flags |= TEP_EVENT_FL_FAILED;

@@ -188,3 +188,9 @@ def test_an_open_array_beyond_the_data_is_empty():
 def test_the_length_of_a_relative_array_is_survived():
     fields = [*specimens.FIELDS, ("__rel_loc char[] near", 28, 4)]
     assert printed('"%d", __get_rel_dynamic_array_len(near)', fields=fields).startswith("comm=demo")
+
+
+def test_a_cpu_mask_must_lie_within_the_data():
+    fields = [*specimens.FIELDS, ("__data_loc cpumask_t cpus", 36, 4)]
+    assert printed('"%s", __get_cpumask(cpus)', 1 << 16 | 32, fields=fields) == "1,3"
+    assert printed('"%s", __get_cpumask(cpus)', -2, fields=fields).startswith("comm=demo")
