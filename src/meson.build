@@ -32,6 +32,7 @@ library_sources = files(
   'symbols/debug_file.c',
   'symbols/debuginfod.c',
   'symbols/demangle.c',
+  'symbols/dwarf_units.c',
   'symbols/elf_code.c',
   'symbols/elf_file.c',
   'symbols/elf_symbols.c',
@@ -144,7 +145,18 @@ library_sources = files(
   'output/shorten.c',
   'output/table.c',
   'output/tree_text.c',
+  'probe/arguments.c',
   'probe/definition.c',
+  'probe/event_names.c',
+  'probe/filter.c',
+  'probe/finder.c',
+  'probe/function_listing.c',
+  'probe/image.c',
+  'probe/kernel_files.c',
+  'probe/markers.c',
+  'probe/names.c',
+  'probe/sites.c',
+  'probe/specification.c',
 )
 
 embed = generator(

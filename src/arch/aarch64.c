@@ -47,6 +47,38 @@ static uint64_t plt_slot(const uint8_t code[ARCH_CODE_WINDOW], uint64_t address)
 	return ((((address + at) >> 12) + pages) << 12) + (ldr >> 10 & 0xfff) * sizeof(uint64_t);
 }
 
+static uint8_t parse_register(struct slice text)
+{
+	uint64_t number;
+
+	if (slice_equals(text, "sp"))
+		return SP;
+	if ((slice_eat(&text, "x") || slice_eat(&text, "w")) && parse_decimal(text, &number) &&
+	    number <= X30)
+		return (uint8_t)number;
+	return NO_REGISTER;
+}
+
+/* NUMBER, REGISTER, [REGISTER] or [REGISTER, NUMBER] */
+static bool parse_operand(struct slice text, struct operand *operand)
+{
+	struct slice base;
+
+	*operand = (struct operand){ .base = parse_register(text) };
+	if (operand->base != NO_REGISTER)
+		return true;
+	operand->is_memory = slice_eat(&text, "[") && slice_eat_suffix(&text, "]");
+	if (operand->is_memory) {
+		slice_next(&text, ',', &base);
+		operand->base = parse_register(base);
+	}
+	if (text.data) {
+		operand->number = slice_trim(text);
+		slice_eat(&operand->number, "#");
+	}
+	return !operand->is_memory || operand->base != NO_REGISTER;
+}
+
 static const char *const register_names[] = { "x0",  "x1",  "x2",  "x3",  "x4",	 "x5",	"x6",
 					      "x7",  "x8",  "x9",  "x10", "x11", "x12", "x13",
 					      "x14", "x15", "x16", "x17", "x18", "x19", "x20",
@@ -66,6 +98,7 @@ const struct arch arch_aarch64 = {
 	.dwarf_number = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12,  13,  14, 15, 16,
 			  17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, X29, X30, SP, PC },
 	.register_names = register_names,
+	.probe_registers = register_names,
 	.register_count = PC + 1,
 	.pc = PC,
 	.sp = SP,
@@ -77,4 +110,5 @@ const struct arch arch_aarch64 = {
 	.signal_trampoline = &signal_trampoline,
 	.call_before = call_before,
 	.plt_slot = plt_slot,
+	.parse_operand = parse_operand,
 };

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/util.h"
+#include "base/text.h"
 
 /* Registers go by their DWARF numbers, all below this. */
 #define ARCH_MAX_REGISTERS 33
@@ -30,6 +30,13 @@ struct signal_trampoline {
 	int32_t registers_offset; /* from its sp to the interrupted registers, in DWARF's order */
 };
 
+/* An operand in assembly language: a constant, a register, or the memory at their sum. */
+struct operand {
+	struct slice number; /* may be empty, and may have symbols in it */
+	uint8_t base; /* or NO_REGISTER */
+	bool is_memory;
+};
+
 struct arch {
 	const char *name; /* as uname() gives it */
 	uint16_t elf_machine;
@@ -38,6 +45,7 @@ struct arch {
 	uint8_t dwarf_number[64]; /* for each bit set in `sampled_registers` */
 	const char *const
 		*register_names; /* for each bit of a sample's register mask, up to a NULL */
+	const char *const *probe_registers; /* as tracefs calls them, by DWARF number */
 	uint8_t register_count;
 	uint8_t pc;
 	uint8_t sp;
@@ -52,6 +60,8 @@ struct arch {
 	struct call_site (*call_before)(const uint8_t code[ARCH_CODE_WINDOW]);
 	/* The GOT slot through which the PLT stub at `address` jumps, or 0 if it is no stub. */
 	uint64_t (*plt_slot)(const uint8_t code[ARCH_CODE_WINDOW], uint64_t address);
+	/* False for a kind of operand that a probe cannot fetch. */
+	bool (*parse_operand)(struct slice text, struct operand *operand);
 };
 
 extern const struct arch arch_x86_64;

@@ -61,6 +61,51 @@ static uint64_t plt_slot(const uint8_t code[ARCH_CODE_WINDOW], uint64_t address)
 	return address + at + 6 + (uint64_t)(int64_t)load_displacement(code + at + 2);
 }
 
+static const char *const probe_registers[] = { "ax",  "dx",  "cx",  "bx",  "si",  "di",
+					       "bp",  "sp",  "r8",  "r9",  "r10", "r11",
+					       "r12", "r13", "r14", "r15", "ip" };
+
+/* Any name for the low part of a register: %rdi, %edi, %di, %dil, %al, %r8d. */
+static uint8_t parse_register(struct slice text)
+{
+	static const char *const prefixes[] = { "%", "%r", "%e" };
+
+	for (uint8_t number = 0; number <= RIP; number++) {
+		const char *name = probe_registers[number];
+		char low_byte[] = { '%', name[0], 'l', '\0' };
+
+		if (number <= RBX && slice_equals(text, low_byte))
+			return number;
+		for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+			struct slice rest = text;
+
+			if (slice_eat(&rest, prefixes[i]) && slice_eat(&rest, name) &&
+			    (!rest.size || (rest.size == 1 && strchr("lbwd", rest.data[0]))))
+				return number;
+		}
+	}
+	return NO_REGISTER;
+}
+
+/* $NUMBER, %REGISTER, NUMBER or NUMBER(%REGISTER) */
+static bool parse_operand(struct slice text, struct operand *operand)
+{
+	*operand = (struct operand){ .base = NO_REGISTER };
+	if (slice_eat(&text, "$")) {
+		operand->number = text;
+		return true;
+	}
+	if (text.size && text.data[0] != '%') {
+		operand->is_memory = true;
+		slice_next(&text, '(', &operand->number);
+		if (!text.data)
+			return true;
+		slice_eat_suffix(&text, ")");
+	}
+	operand->base = parse_register(text);
+	return operand->base != NO_REGISTER;
+}
+
 static const char *const register_names[] = { "AX",  "BX",  "CX",    "DX", "SI",  "DI",	 "BP",
 					      "SP",  "IP",  "FLAGS", "CS", "SS",  "DS",	 "ES",
 					      "FS",  "GS",  "R8",    "R9", "R10", "R11", "R12",
@@ -75,6 +120,7 @@ const struct arch arch_x86_64 = {
 	.dwarf_number = { RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, RIP, [16] = 8, 9, 10, 11, 12, 13,
 			  14, 15 },
 	.register_names = register_names,
+	.probe_registers = probe_registers,
 	.register_count = RIP + 1,
 	.pc = RIP,
 	.sp = RSP,
@@ -84,4 +130,5 @@ const struct arch arch_x86_64 = {
 	.address_mask = UINT64_MAX,
 	.call_before = call_before,
 	.plt_slot = plt_slot,
+	.parse_operand = parse_operand,
 };

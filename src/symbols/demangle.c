@@ -47,3 +47,25 @@ struct error *demangle(const char *name, struct arena *arena, const char **reada
 	TRY_ALLOC(*readable = arena_copy(arena, out.data, out.size));
 	return NULL;
 }
+
+struct error *demangle_parameters(const char *name, struct arena *arena, const char **parameters)
+{
+	AUTO(buffer_deinit) struct buffer out = { 0 };
+	AUTO_FREE char *mangled = strndup(name, strcspn(name, "@."));
+	const char *readable;
+
+	*parameters = "";
+	TRY_ALLOC(mangled);
+	TRY(demangle(mangled, arena, &readable));
+	if (readable == mangled || !cplus_demangle_v3_callback(mangled,
+							       DMGL_NO_RECURSE_LIMIT | DMGL_PARAMS |
+								       DMGL_ANSI | DMGL_RET_DROP,
+							       append_piece, &out))
+		return NULL;
+
+	struct slice rest = slice_of(buffer_text(&out));
+
+	if (slice_eat(&rest, readable))
+		TRY_ALLOC(*parameters = arena_copy(arena, rest.data, rest.size));
+	return buffer_check(&out);
+}

@@ -94,6 +94,11 @@ static struct error *find_dwarf(struct elf_code *code, const char *section,
 	return NULL;
 }
 
+struct error *elf_code_dwarf_file(struct elf_code *code, const struct elf_file **holder)
+{
+	return find_dwarf(code, "info", holder);
+}
+
 static struct error *add_symbols(struct elf_code *code)
 {
 	struct symbol_table *table = &code->symbols;

@@ -24,6 +24,8 @@ const struct elf_file *elf_code_file(const struct elf_code *code);
 bool elf_code_was_overwritten(const struct elf_code *code);
 
 MUST_USE struct error *elf_code_symbols(struct elf_code *code, struct symbol_table **table);
+/* The binary or its debug file, whichever has the DWARF; or NULL. */
+MUST_USE struct error *elf_code_dwarf_file(struct elf_code *code, const struct elf_file **holder);
 /* By the call frame information; NULL if it does not cover the address. */
 MUST_USE struct error *elf_code_function_at(struct elf_code *code, uint64_t address,
 					    const struct address_range **function);

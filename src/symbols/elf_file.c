@@ -117,6 +117,17 @@ bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t 
 	return false;
 }
 
+bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset)
+{
+	vec_for_each(segment, &file->segments) {
+		if (address - segment->address < segment->size) {
+			*offset = address - segment->address + segment->offset;
+			return true;
+		}
+	}
+	return false;
+}
+
 bool elf_file_read(const struct elf_file *file, uint64_t offset, void *data, size_t size)
 {
 	if (file->fd >= 0)

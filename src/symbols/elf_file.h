@@ -54,6 +54,8 @@ struct file_stamp elf_file_stamp(const struct elf_file *file);
 bool elf_file_was_overwritten(const struct elf_file *file);
 /* The link-time address of a file offset; false if it is not loaded. */
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
+/* The reverse; false if the address has no bytes in the file. */
+bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);
 bool elf_file_read(const struct elf_file *file, uint64_t offset, void *data, size_t size);
 
 /* Steps a zeroed `section` through those that have contents in this file. */

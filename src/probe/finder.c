@@ -1,0 +1,189 @@
+#include "probe/finder.h"
+
+#include "probe/arguments.h"
+#include "probe/event_names.h"
+#include "probe/finder_state.h"
+#include "probe/markers.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+struct error *probe_finder_create(const struct probe_target *target,
+				  const struct finder_options *options,
+				  struct probe_finder **finder)
+{
+	TRY_ALLOC(*finder = malloc(sizeof(**finder)));
+	**finder = (struct probe_finder){ .options = options, .image.target = target };
+	return NULL;
+}
+
+void probe_finder_destroy(struct probe_finder *finder)
+{
+	if (finder)
+		image_deinit(&finder->image);
+	free(finder);
+}
+
+struct error *probe_finder_build_id(struct probe_finder *finder, struct build_id *id)
+{
+	return image_build_id(&finder->image, id);
+}
+
+struct error *probe_finder_markers(struct probe_finder *finder, probe_definitions *definitions)
+{
+	if (!image_is_user(&finder->image))
+		return NULL;
+	TRY(image_open(&finder->image));
+	return markers_list(&finder->image, definitions);
+}
+
+static struct error *resolve_marker(struct probe_finder *finder,
+				    const struct specification *specification,
+				    probe_definitions *definitions)
+{
+	AUTO(probe_definitions_deinit) probe_definitions markers = { 0 };
+	bool has_provider = strchr(specification->marker, ':');
+
+	if (!image_is_user(&finder->image))
+		return error_usage("a marker is in a program or library; name that with -x");
+	if (specification->arguments.count)
+		return error_usage("a marker has its own arguments, and takes no others");
+	TRY(probe_finder_markers(finder, &markers));
+	vec_for_each(marker, &markers) {
+		char name[2 * PROBE_NAME_SIZE];
+
+		snprintf(name, sizeof(name), "%s:%s", marker->group, marker->event);
+		if (fnmatch(specification->marker, has_provider ? name : marker->event, 0) != 0)
+			continue;
+		if (specification->group)
+			snprintf(marker->group, PROBE_NAME_SIZE, "%s", specification->group);
+		if (specification->event)
+			snprintf(marker->event, PROBE_NAME_SIZE, "%s", specification->event);
+		TRY(probe_definitions_add(definitions, marker));
+	}
+	if (definitions->count)
+		return NULL;
+	return error_failed("%s has no marker '%s'; `readelf -n` lists those that it has",
+			    finder->image.name, specification->marker);
+}
+
+static struct error *define(const struct site_search *search, const struct site *site,
+			    struct event_namer *namer, probe_definitions *definitions)
+{
+	AUTO(buffer_deinit) struct buffer place = { 0 };
+	AUTO(buffer_deinit) struct buffer arguments = { 0 };
+	struct probe_definition definition = { .is_return = search->specification->is_return,
+					       .path = (char *)search->image->target->path };
+
+	if (search->specification->is_absolute && image_is_user(search->image))
+		buffer_printf(&place, "0x%" PRIx64, search->specification->offset);
+	else
+		TRY(error_context(image_put_place(search->image, site->address, &place),
+				  "cannot probe %s", site->function));
+	TRY(arguments_put(search, site, &arguments));
+	definition.place = (char *)buffer_text(&place);
+	definition.arguments = (char *)buffer_text(&arguments);
+	TRY(buffer_check(&place));
+	TRY(buffer_check(&arguments));
+	TRY(event_namer_name(namer, search, site, &definition));
+	return probe_definitions_add(definitions, &definition);
+}
+
+/* A site that cannot be probed is left out, unless that leaves none. */
+static struct error *define_all(struct probe_finder *finder, const struct site_search *search,
+				probe_definitions *definitions)
+{
+	AUTO(event_namer_deinit) struct event_namer namer = { 0 };
+	struct error *first = NULL;
+
+	vec_for_each(site, &search->sites) {
+		struct error *error = define(search, site, &namer, definitions);
+
+		if (error && error->kind != ERROR_FAILED)
+			return error_first(error, first);
+		first = error_first(first, error);
+	}
+	if (!first || !definitions->count)
+		return first;
+	notice(&finder->options->notices, "left out %zu of %zu places; the first: %s",
+	       search->sites.count - definitions->count, search->sites.count, first->message);
+	error_destroy(first);
+	return NULL;
+}
+
+/* For a program, as in perf, the number is an offset in its file. */
+static struct error *add_absolute_site(struct site_search *search)
+{
+	uint64_t address = search->specification->offset;
+	struct image *image = search->image;
+	char name[PROBE_NAME_SIZE];
+	struct site site = { .address = address };
+
+	if (search->needs_dwarf)
+		return error_usage("an address takes no variables; use FUNCTION+OFFSET");
+	if (image_is_user(image) &&
+	    !elf_file_address_of(elf_code_file(image->code), address, &site.address))
+		return error_failed("0x%" PRIx64 " is not an offset in the code of %s", address,
+				    image->name);
+	snprintf(name, sizeof(name), "abs_%" PRIx64, address);
+	TRY_ALLOC(site.function = arena_copy(&search->strings, name, strlen(name)));
+	return vec_push(&search->sites, site);
+}
+
+static struct error *resolve_place(struct probe_finder *finder,
+				   const struct specification *specification,
+				   probe_definitions *definitions)
+{
+	size_t limit = finder->options->max_probes ?: DEFAULT_MAX_PROBES;
+	AUTO(site_search_deinit)
+	struct site_search search = {
+		.image = &finder->image,
+		.specification = specification,
+		.skips_inlines = finder->options->skips_inlines,
+		.needs_dwarf = specification_has_variables(specification),
+	};
+
+	TRY(image_open(&finder->image));
+	TRY(specification->is_absolute ? add_absolute_site(&search) : site_search_run(&search));
+	TRY(define_all(finder, &search, definitions));
+	if (definitions->count > limit)
+		return error_failed("that is %zu places, and the limit is %zu; narrow it down, or "
+				    "raise the limit with --max-probes",
+				    definitions->count, limit);
+	return NULL;
+}
+
+struct error *probe_finder_resolve(struct probe_finder *finder, const char *specification,
+				   probe_definitions *definitions)
+{
+	AUTO(specification_deinit) struct specification parsed = { 0 };
+	AUTO(probe_definitions_deinit) probe_definitions found = { 0 };
+
+	TRY(specification_parse(specification, &parsed));
+	TRY(parsed.marker ? resolve_marker(finder, &parsed, &found) :
+			    resolve_place(finder, &parsed, &found));
+	TRY(vec_append(definitions, found.items, found.count));
+	found.count = 0;
+	return NULL;
+}
+
+struct error *probe_finder_describe(struct probe_finder *finder,
+				    const struct probe_definition *definition, struct buffer *out)
+{
+	struct image *image = &finder->image;
+
+	TRY(image_open(image));
+
+	uint64_t address = image_address_of(image, definition->place);
+	struct symbol *symbol = address ? symbol_table_at(image->symbols, address) : NULL;
+	const char *name = definition->place;
+
+	if (symbol)
+		TRY(symbol_table_readable_name(image->symbols, symbol, &name));
+	buffer_puts(out, name);
+	if (symbol && address > symbol->start)
+		buffer_printf(out, "+%" PRIu64, address - symbol->start);
+	buffer_puts(out, definition->is_return ? "%return" : "");
+	return buffer_check(out);
+}

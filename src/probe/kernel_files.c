@@ -1,0 +1,240 @@
+#include "probe/kernel_files.h"
+
+#include "symbols/store.h"
+#include "symbols/text_symbols.h"
+
+#include <sys/utsname.h>
+
+enum refusal {
+	REFUSED_NOT_TEXT,
+	REFUSED_BLACKLISTED,
+};
+
+static bool has_build_id(const char *path, const struct build_id *id)
+{
+	OWNED(elf_file) *file = NULL;
+
+	error_destroy(elf_file_open(path, &file));
+	return file && build_id_equals(&file->build_id, id);
+}
+
+bool kernel_file_find(const struct search_paths *search, const struct build_id *id,
+		      struct path *path)
+{
+	static const char *const by_release[][2] = {
+		{ DEBUG_DIRECTORY "/boot/vmlinux-", "" },
+		{ DEBUG_DIRECTORY "/lib/modules/", "/vmlinux" },
+		{ "/lib/modules/", "/build/vmlinux" },
+		{ "/boot/vmlinux-", "" },
+	};
+	struct build_id_text text = build_id_format(id);
+	const char *root = search->root ?: "";
+	struct utsname host;
+
+	if (!id->size || uname(&host) < 0)
+		return false;
+	path_format(path, "%s" DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", root, text.hex,
+		    text.hex + 2);
+	if (has_build_id(path->text, id) ||
+	    has_build_id(store_find(search->store, id, STORED_DEBUG_FILE, path), id) ||
+	    has_build_id(store_find(search->store, id, STORED_ELF, path), id))
+		return true;
+	for (size_t i = 0; i < ARRAY_SIZE(by_release); i++) {
+		path_format(path, "%s%s%s%s", root, by_release[i][0], host.release,
+			    by_release[i][1]);
+		if (has_build_id(path->text, id))
+			return true;
+	}
+	return false;
+}
+
+static bool is_of_module(struct slice line, const char *module)
+{
+	if (!slice_eat_suffix(&line, "]"))
+		return !module[0];
+	return slice_eat_suffix(&line, module) && slice_eat_suffix(&line, "[");
+}
+
+struct error *kallsyms_load(const char *path, const char *module, struct symbol_table *table)
+{
+	AUTO(buffer_deinit) struct buffer text = { 0 };
+	AUTO(buffer_deinit) struct buffer chosen = { 0 };
+
+	TRY(file_read(path, &text));
+	for (struct slice rest = slice_of_bytes(buffer_bytes(&text)), line;
+	     slice_next_line(&rest, &line);) {
+		if (is_of_module(line, module)) {
+			buffer_put(&chosen, line.data, line.size);
+			buffer_putc(&chosen, '\n');
+		}
+	}
+	TRY(buffer_check(&chosen));
+	if (!chosen.size && module[0])
+		return error_failed("the module %s is not loaded; load it, or give -m its file",
+				    module);
+	TRY(kallsyms_parse(slice_of_bytes(buffer_bytes(&chosen)), table));
+	if (!table->symbols.count)
+		return error_failed("%s shows no addresses; run as root with kernel.kptr_restrict "
+				    "below 2, or name a vmlinux with -k",
+				    path);
+	return NULL;
+}
+
+const struct symbol *kernel_symbol(const struct symbol_table *table, const char *name)
+{
+	vec_for_each(symbol, &table->symbols) {
+		if (strcmp(symbol->name, name) == 0)
+			return symbol;
+	}
+	return NULL;
+}
+
+static uint64_t address_of(const struct symbol_table *table, const char *name)
+{
+	const struct symbol *symbol = kernel_symbol(table, name);
+
+	return symbol ? symbol->start : 0;
+}
+
+/* Functions marked NOKPROBE_SYMBOL() are in a table of addresses. */
+static struct error *add_blacklist(struct symbol_table *table, const struct elf_file *vmlinux,
+				   address_ranges *ranges)
+{
+	uint64_t end = address_of(table, "__stop_kprobe_blacklist");
+	uint64_t function;
+
+	for (uint64_t at = address_of(table, "__start_kprobe_blacklist"); at && at < end;
+	     at += sizeof(function)) {
+		uint64_t offset;
+
+		if (!elf_file_offset_of(vmlinux, at, &offset) ||
+		    !elf_file_read(vmlinux, offset, &function, sizeof(function)))
+			break;
+
+		const struct symbol *symbol = symbol_table_at(table, function);
+
+		if (symbol)
+			TRY(address_ranges_add(
+				ranges, (struct address_range){ function, function + symbol->size,
+								REFUSED_BLACKLISTED }));
+	}
+	return NULL;
+}
+
+static void merge_overlaps(address_ranges *ranges)
+{
+	size_t count = 0;
+
+	address_ranges_sort(ranges);
+	vec_for_each(range, ranges) {
+		struct address_range *last = count ? &ranges->items[count - 1] : NULL;
+
+		if (last && range->start < last->end)
+			last->end = MAX(last->end, range->end);
+		else
+			ranges->items[count++] = *range;
+	}
+	ranges->count = count;
+}
+
+struct error *kernel_forbidden_code(struct symbol_table *table, const struct elf_file *vmlinux,
+				    address_ranges *ranges)
+{
+	static const char *const sections[][2] = {
+		{ "__kprobes_text_start", "__kprobes_text_end" },
+		{ "__noinstr_text_start", "__noinstr_text_end" },
+		{ "__entry_text_start", "__entry_text_end" },
+	};
+	struct address_range before = { 1, address_of(table, "_stext"), REFUSED_NOT_TEXT };
+	struct address_range after = { address_of(table, "_etext"), UINT64_MAX, REFUSED_NOT_TEXT };
+
+	TRY(address_ranges_add(ranges, before));
+	TRY(address_ranges_add(ranges, after));
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+		TRY(address_ranges_add(ranges,
+				       (struct address_range){ address_of(table, sections[i][0]),
+							       address_of(table, sections[i][1]),
+							       REFUSED_BLACKLISTED }));
+	if (vmlinux)
+		TRY(add_blacklist(table, vmlinux, ranges));
+	merge_overlaps(ranges);
+	return NULL;
+}
+
+const char *kernel_forbidden_reason(const struct address_range *range)
+{
+	return range->value == REFUSED_NOT_TEXT ?
+		       "it is outside the code that the kernel keeps after booting" :
+		       "the kernel allows no probes there; probe a caller";
+}
+
+/* The file is all that is read: libdwfl's own search would ask debuginfod servers unbidden. */
+static int find_nothing(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			const char *file, const char *link, GElf_Word checksum, char **found)
+{
+	(void)module, (void)data, (void)name, (void)base;
+	(void)file, (void)link, (void)checksum, (void)found;
+	return -1;
+}
+
+struct error *module_file_open(const char *path, Dwfl **relocator, Dwfl_Module **module)
+{
+	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_nothing,
+						  .section_address = dwfl_offline_section_address };
+	AUTO_CLOSE int fd = -1;
+
+	TRY(file_open_regular(path, &fd));
+	TRY_ALLOC(*relocator = *relocator ?: dwfl_begin(&callbacks));
+	*module = dwfl_report_offline(*relocator, path, path, fd);
+	if (!*module)
+		return error_failed("%s is not a kernel module: %s", path, dwfl_errmsg(-1));
+	take_fd(&fd);
+	dwfl_report_end(*relocator, NULL, NULL);
+	return NULL;
+}
+
+struct build_id module_file_build_id(Dwfl_Module *module)
+{
+	const unsigned char *bytes = NULL;
+	GElf_Addr address;
+	int size = dwfl_module_build_id(module, &bytes, &address);
+
+	return size > 0 ? build_id_from((struct bytes){ bytes, (size_t)size }) :
+			  (struct build_id){ 0 };
+}
+
+struct error *module_file_symbols(Dwfl_Module *module, struct symbol_table *table,
+				  const struct arch **arch)
+{
+	GElf_Addr bias;
+	GElf_Ehdr header;
+
+	if (gelf_getehdr(dwfl_module_getelf(module, &bias), &header))
+		*arch = arch_by_machine(header.e_machine);
+	for (int i = 1, count = dwfl_module_getsymtab(module); i < count; i++) {
+		struct symbol symbol = { 0 };
+		GElf_Sym entry;
+
+		symbol.name =
+			dwfl_module_getsym_info(module, i, &entry, &symbol.start, NULL, NULL, NULL);
+		if (!symbol.name || !entry.st_size)
+			continue;
+		symbol.size = entry.st_size;
+		symbol.kind =
+			GELF_ST_TYPE(entry.st_info) == STT_FUNC ? SYMBOL_FUNCTION : SYMBOL_VARIABLE;
+		/* Every module has the global aliases init_module and cleanup_module. */
+		symbol.binding = ends_with(symbol.name, "_module") ? SYMBOL_WEAK : SYMBOL_LOCAL;
+		TRY(symbol_table_add(table, symbol));
+	}
+	symbol_table_finish(table);
+	return NULL;
+}
+
+Dwarf_Frame *module_file_frame_at(Dwfl_Module *module, uint64_t address)
+{
+	Dwarf_Addr bias;
+	Dwarf_Frame *frame;
+	Dwarf_CFI *cfi = dwfl_module_dwarf_cfi(module, &bias);
+
+	return cfi && dwarf_cfi_addrframe(cfi, address - bias, &frame) == 0 ? frame : NULL;
+}

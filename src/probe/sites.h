@@ -1,0 +1,30 @@
+/* Finds the addresses that a specification's place stands for. */
+#pragma once
+
+#include "probe/image.h"
+#include "probe/specification.h"
+
+struct site {
+	uint64_t address;
+	const char *function; /* its source name */
+	/* The rest is zero where only a symbol was found. */
+	struct dwarf_unit *unit;
+	Dwarf_Die scope; /* the function, or its inlined copy */
+	Dwarf_Die frame; /* the function that really holds the code */
+	bool is_entry; /* to `scope` */
+};
+
+/* Zero it and set the first three members. The image is open. */
+struct site_search {
+	struct image *image;
+	const struct specification *specification;
+	bool skips_inlines;
+	bool needs_dwarf; /* beyond what the place itself needs */
+
+	VEC(struct site) sites;
+	struct arena strings;
+};
+
+void site_search_deinit(struct site_search *search);
+/* Finds at least one site, or says why there is none. They come in order of address. */
+MUST_USE struct error *site_search_run(struct site_search *search);
