@@ -152,11 +152,19 @@ library_sources = files(
   'probe/finder.c',
   'probe/function_listing.c',
   'probe/image.c',
+  'probe/instances.c',
   'probe/kernel_files.c',
+  'probe/line_listing.c',
+  'probe/line_sites.c',
+  'probe/location.c',
   'probe/markers.c',
   'probe/names.c',
   'probe/sites.c',
   'probe/specification.c',
+  'probe/statements.c',
+  'probe/types.c',
+  'probe/variable_listing.c',
+  'probe/variables.c',
 )
 
 embed = generator(

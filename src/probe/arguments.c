@@ -1,13 +1,258 @@
 #include "probe/arguments.h"
 
+#include "probe/location.h"
+#include "probe/names.h"
+#include "probe/types.h"
+#include "probe/variables.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* The kernel's limit on an argument's name. */
+#define LONGEST_ARGUMENT_NAME 32
+
+/* How far an expression such as "p->list[2].name" has been followed. */
+struct access {
+	struct image *image;
+	const struct site *site;
+	const struct probe_argument *argument;
+	struct slice name; /* of the variable, or of the last member */
+	struct location location;
+	struct member member; /* has the type */
+	unsigned dimension; /* of an array: how many have been indexed */
+};
+
+static void follow(struct access *access)
+{
+	location_follow(access->image, access->site, &access->location);
+	access->location.is_in_user_memory = access->argument->is_in_user_memory;
+	access->member.type = type_of(&access->member.type);
+}
+
+static void advance(struct access *access, uint64_t offset)
+{
+	if (access->location.kind == LOCATION_MEMORY)
+		access->location.offset = (int64_t)((uint64_t)access->location.offset + offset);
+	else if (offset) /* within a register */
+		access->location.kind = LOCATION_UNREACHABLE;
+}
+
+static struct error *take_index(struct access *access, struct slice *rest)
+{
+	Dwarf_Die *type = &access->member.type;
+	uint64_t stride = 1;
+	struct slice digits;
+	uint64_t index;
+
+	slice_next(rest, ']', &digits);
+	if (!rest->data || !parse_number(digits, &index))
+		return error_usage("an index is a number in square brackets");
+
+	Dwarf_Die element = type_of(type);
+
+	if (type_tag(type) == DW_TAG_array_type) {
+		stride = array_stride(type, access->dimension++);
+		if (!array_stride(type, access->dimension)) {
+			access->dimension = 0;
+			*type = element;
+		}
+	} else if (type_is_pointer(type) && type_size(&element)) {
+		follow(access);
+	} else {
+		return error_failed("'%.*s' is not an array, or a pointer to something with a size",
+				    SLICE_ARGS(access->name));
+	}
+	advance(access, index * stride * type_size(&element));
+	return NULL;
+}
+
+static struct slice take_identifier(struct slice *rest)
+{
+	struct slice name = { rest->data, strcspn(rest->data, "-.[") };
+
+	*rest = slice_from(*rest, name.size);
+	return name;
+}
+
+static struct error *take_member(struct access *access, struct slice *rest)
+{
+	Dwarf_Die *type = &access->member.type;
+	bool has_arrow = slice_eat(rest, "->");
+	struct member member;
+
+	if (!has_arrow && !slice_eat(rest, "."))
+		return error_usage("only ->, . and [N] can follow a variable");
+	if (!has_arrow && type_tag(type) == DW_TAG_pointer_type)
+		return error_failed("'%.*s' is a pointer; use ->", SLICE_ARGS(access->name));
+	if (has_arrow && type_has_members(type))
+		return error_failed("'%.*s' is not a pointer; use .", SLICE_ARGS(access->name));
+	if (type_is_pointer(type))
+		follow(access);
+
+	struct slice name = take_identifier(rest);
+
+	if (!type_find_member(type, name, &member))
+		return error_failed("'%.*s' has no member '%.*s'%s", SLICE_ARGS(access->name),
+				    SLICE_ARGS(name),
+				    type->addr && dwarf_hasattr(type, DW_AT_declaration) ?
+					    ", since its type is only declared in that file" :
+					    "");
+	access->name = name;
+	access->member = member;
+	advance(access, member.offset);
+	return NULL;
+}
+
+static bool is_string(const char *type)
+{
+	return type && (strcmp(type, "string") == 0 || strcmp(type, "ustring") == 0);
+}
+
+/* The kernel reads a string from where its first character is. */
+static struct error *reach_characters(struct access *access)
+{
+	Dwarf_Die *type = &access->member.type;
+	Dwarf_Die element = type_of(type);
+
+	if ((!type_is_pointer(type) && type_tag(type) != DW_TAG_array_type) ||
+	    type_size(&element) > 1)
+		return error_failed("'%.*s' is no string: it is not an array of characters, or a "
+				    "pointer to them",
+				    SLICE_ARGS(access->name));
+	if (type_is_pointer(type))
+		follow(access);
+	return NULL;
+}
+
+static void put_type(struct access *access, struct buffer *out)
+{
+	const char *cast = access->argument->type;
+	struct member *member = &access->member;
+	uint64_t size = type_size(&member->type);
+	unsigned bits = 8;
+
+	while (bits < 64 && bits < 8 * size)
+		bits *= 2;
+	if (cast && !(strchr("sux", cast[0]) && !cast[1]))
+		buffer_printf(out, ":%s", cast);
+	else if (member->bit_size)
+		buffer_printf(out, ":b%u@%u/%u", member->bit_size, member->bit_offset, bits);
+	else if (cast)
+		buffer_printf(out, ":%s%u", cast, bits);
+	else if (size && type_tag(&member->type) != DW_TAG_array_type)
+		buffer_printf(out, ":%c%u", type_is_signed(&member->type) ? 's' : 'x', bits);
+}
+
+static bool has_argument(struct buffer *arguments, const char *name)
+{
+	for (struct slice rest = slice_of(buffer_text(arguments)), word;
+	     (word = slice_word(&rest)).size;) {
+		if (slice_eat(&word, name) && slice_eat(&word, "="))
+			return true;
+	}
+	return false;
+}
+
+/* The kernel refuses two arguments of one name, as "a->id b->id" would give. */
+static void put_name(const struct access *access, struct buffer *out)
+{
+	char stem[PROBE_NAME_SIZE];
+	char name[PROBE_NAME_SIZE];
+
+	snprintf(name, sizeof(name), "%.*s", SLICE_ARGS(access->name));
+	name_for_tracefs("", access->argument->name ?: name, "", stem);
+	snprintf(name, sizeof(name), "%.*s", LONGEST_ARGUMENT_NAME, stem);
+	for (unsigned number = 1; has_argument(out, name); number++)
+		snprintf(name, sizeof(name), "%.*s_%u", LONGEST_ARGUMENT_NAME - 4, stem, number);
+	buffer_printf(out, "%s%s=", out->size ? " " : "", name);
+}
+
+/* Appends nothing, and gives false, if the kernel cannot fetch it. */
+static bool put_access(struct access *access, struct buffer *out)
+{
+	size_t start = out->size;
+
+	put_name(access, out);
+	if (!location_put(access->image, access->site, &access->location, out)) {
+		out->size = start;
+		return false;
+	}
+	put_type(access, out);
+	return true;
+}
+
+static struct error *put_expression(struct access access, struct buffer *out)
+{
+	struct slice rest = slice_of(access.argument->value);
+	AUTO_FREE char *name = NULL;
+	Dwarf_Die variable;
+
+	access.name = take_identifier(&rest);
+	TRY_ALLOC(name = strndup(access.name.data, access.name.size));
+	TRY(variable_find(access.image, access.site, name, &variable));
+	TRY(location_of(access.image, access.site, &variable, &access.location));
+	if (access.location.kind == LOCATION_OPTIMISED_OUT)
+		return variable_optimised_out(access.image, access.site, &variable);
+	access.member.type = type_of(&variable);
+	while (rest.size)
+		TRY(slice_eat(&rest, "[") ? take_index(&access, &rest) :
+					    take_member(&access, &rest));
+	if (is_string(access.argument->type))
+		TRY(reach_characters(&access));
+	if (put_access(&access, out))
+		return NULL;
+	return error_failed("a probe cannot fetch '%s' at that place in %s: it is computed, split "
+			    "up, thread-local or in a vector register; try another line",
+			    access.argument->value, access.site->function);
+}
+
+/* $params and $vars stand for whatever can be fetched. */
+static struct error *put_all(struct access access, bool only_parameters, struct buffer *out)
+{
+	static const struct probe_argument plain = { 0 };
+	AUTO_FREE variable_list variables = { 0 };
+
+	access.argument = &plain;
+	TRY(variables_in_scope(access.site, &variables));
+	vec_for_each(variable, &variables) {
+		if (only_parameters && dwarf_tag(variable) != DW_TAG_formal_parameter)
+			continue;
+		access.name = slice_of(dwarf_diename(variable));
+		access.member.type = type_of(variable);
+		TRY(location_of(access.image, access.site, variable, &access.location));
+		put_access(&access, out);
+	}
+	return NULL;
+}
+
+static void put_verbatim(const struct probe_argument *argument, struct buffer *out)
+{
+	buffer_printf(out, "%s%s%s%s%s%s", out->size ? " " : "", argument->name ?: "",
+		      argument->name ? "=" : "", argument->value, argument->type ? ":" : "",
+		      argument->type ?: "");
+}
+
 struct error *arguments_put(const struct site_search *search, const struct site *site,
 			    struct buffer *out)
 {
-	(void)site;
+	size_t count = 0;
+
 	vec_for_each(argument, &search->specification->arguments) {
-		buffer_printf(out, "%s%s%s%s%s%s", out->size ? " " : "", argument->name ?: "",
-			      argument->name ? "=" : "", argument->value, argument->type ? ":" : "",
-			      argument->type ?: "");
+		struct access access = { search->image, site, argument };
+
+		if (!argument_needs_dwarf(argument))
+			put_verbatim(argument, out);
+		else if (!site->unit)
+			return image_lacks_dwarf(site->function, search->image, "variables");
+		else if (argument->value[0] == '$')
+			TRY(put_all(access, strcmp(argument->value, "$params") == 0, out));
+		else
+			TRY(put_expression(access, out));
 	}
+	for (struct slice rest = slice_of(buffer_text(out)); slice_word(&rest).size;)
+		count++;
+	if (count > MAX_PROBE_ARGUMENTS)
+		return error_failed("%s has %zu variables, and a probe takes %d; name some of them",
+				    site->function, count, MAX_PROBE_ARGUMENTS);
 	return NULL;
 }

@@ -3,10 +3,13 @@
 #include "probe/arguments.h"
 #include "probe/event_names.h"
 #include "probe/finder_state.h"
+#include "probe/instances.h"
 #include "probe/markers.h"
+#include "probe/statements.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 
 struct error *probe_finder_create(const struct probe_target *target,
@@ -168,6 +171,58 @@ struct error *probe_finder_resolve(struct probe_finder *finder, const char *spec
 	return NULL;
 }
 
+/* Of the statements that begin at an address, the last in the outermost function; or NULL. */
+static struct statement *statement_at(statement_list *statements, uint64_t address)
+{
+	struct statement *found = NULL;
+
+	vec_for_each(statement, statements) {
+		if (statement->address == address &&
+		    (!found || found->scope.addr == statement->scope.addr))
+			found = statement;
+	}
+	return found;
+}
+
+/* Appends nothing unless a function or a statement begins at the address. */
+static struct error *describe_line(struct image *image, uint64_t address, bool is_return,
+				   struct buffer *out)
+{
+	AUTO(arena_deinit) struct arena strings = { 0 };
+	AUTO_FREE statement_list statements = { 0 };
+	struct call_chain chain = { .count = 0 };
+	struct dwarf_units *units;
+	const char *name;
+
+	TRY(image_units(image, &units));
+
+	struct dwarf_unit *unit = units ? dwarf_units_at(units, address) : NULL;
+
+	if (unit)
+		TRY(dwarf_unit_calls_at(unit, address, &chain));
+	if (!chain.count)
+		return NULL;
+
+	struct statement *found = &(struct statement){ .scope = chain.calls[0] };
+
+	if (address != entry_address(&found->scope)) {
+		TRY(statements_find(unit, (struct line_span){ NULL, 1, UINT_MAX }, &statements));
+		found = statement_at(&statements, address);
+	}
+	if (!found)
+		return NULL;
+
+	const char *file = dwarf_unit_file(unit, &found->scope, DW_AT_decl_file);
+	uint64_t first = die_number(&found->scope, DW_AT_decl_line);
+
+	TRY(instance_name(&found->scope, &strings, &name));
+	buffer_puts(out, name);
+	if (found->line > first)
+		buffer_printf(out, ":%" PRIu64, found->line - first);
+	buffer_printf(out, "%s%s%s", is_return ? "%return" : "", file ? "@" : "", file ?: "");
+	return buffer_check(out);
+}
+
 struct error *probe_finder_describe(struct probe_finder *finder,
 				    const struct probe_definition *definition, struct buffer *out)
 {
@@ -178,7 +233,11 @@ struct error *probe_finder_describe(struct probe_finder *finder,
 	uint64_t address = image_address_of(image, definition->place);
 	struct symbol *symbol = address ? symbol_table_at(image->symbols, address) : NULL;
 	const char *name = definition->place;
+	size_t start = out->size;
 
+	TRY(describe_line(image, address, definition->is_return, out));
+	if (out->size > start)
+		return NULL;
 	if (symbol)
 		TRY(symbol_table_readable_name(image->symbols, symbol, &name));
 	buffer_puts(out, name);

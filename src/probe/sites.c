@@ -1,6 +1,10 @@
 #include "probe/sites.h"
 
+#include "base/map.h"
 #include "base/suggest.h"
+#include "probe/instances.h"
+#include "probe/line_sites.h"
+#include "probe/location.h"
 #include "probe/names.h"
 
 #include <inttypes.h>
@@ -52,10 +56,9 @@ static struct error *no_function(struct site_search *search)
 		if (strcmp(name, specification->function) != 0)
 			suggestion_offer(&suggestion, name);
 	}
-	return error_failed("%s has no function '%s%s'%s%s%s%s", search->image->name,
+	return error_failed("%s has no function '%s%s'%s%s%s", search->image->name,
 			    specification->function, specification->parameters ?: "",
 			    specification->file ? " in " : "", specification->file ?: "",
-			    search->skips_inlines ? " that is not inlined" : "",
 			    suggestion_text(&suggestion)[0] ? suggestion_text(&suggestion) :
 							      "; `kymo probe -F` lists them");
 }
@@ -107,16 +110,141 @@ static void drop_duplicates(struct site_search *search)
 	search->sites.count = count;
 }
 
-struct error *site_search_run(struct site_search *search)
+/* A symbol may be an alias that DWARF does not have, so its function is found by address. */
+static struct error *attach_dwarf(struct site *site, struct dwarf_units *units)
+{
+	struct dwarf_unit *unit = dwarf_units_at(units, site->address);
+	struct call_chain chain;
+
+	if (!unit)
+		return NULL;
+	TRY(dwarf_unit_calls_at(unit, site->address, &chain));
+	if (chain.count) {
+		site->unit = unit;
+		site->scope = site->frame = chain.calls[0];
+	}
+	return NULL;
+}
+
+/*
+ * GCC splits a function into a head and a part, and may inline the part again. DWARF calls them all
+ * the function, but a probe on each would count a call twice.
+ */
+static bool is_second_part(struct site_search *search, struct site *site)
+{
+	if (site->scope.addr != site->frame.addr)
+		return die_number(&site->scope, DW_AT_call_line) ==
+			       die_number(&site->scope, DW_AT_decl_line) &&
+		       die_number(&site->scope, DW_AT_call_column) ==
+			       die_number(&site->scope, DW_AT_decl_column) &&
+		       die_number(&site->scope, DW_AT_call_file) ==
+			       die_number(&site->scope, DW_AT_decl_file) &&
+		       die_number(&site->scope, DW_AT_call_column);
+
+	const struct symbol *symbol = symbol_table_at(search->image->symbols, site->address);
+
+	return symbol && is_function_fragment(symbol->name) &&
+	       strcmp(symbol->name, search->specification->function) != 0;
+}
+
+static bool has_lines(const struct specification *specification)
+{
+	return specification->line || specification->pattern;
+}
+
+static bool is_wanted(struct site_search *search, struct site *site)
 {
 	const struct specification *specification = search->specification;
 
-	if (specification->file || specification->line || specification->pattern ||
-	    search->needs_dwarf)
-		return image_lacks_dwarf(search->image, "lines and variables");
+	if (!site->unit)
+		return !specification->file && !has_lines(specification);
+	if (specification->file &&
+	    !file_matches(specification->file,
+			  dwarf_unit_file(site->unit, &site->scope, DW_AT_decl_file)))
+		return false;
+	return has_lines(specification) || !is_second_part(search, site);
+}
+
+static struct error *find_entries(struct site_search *search, struct dwarf_units *units,
+				  bool wants_copies)
+{
+	AUTO(map_deinit) struct map described = { 0 };
+	size_t count = 0;
+
 	TRY(find_symbols(search));
+	if (!units)
+		return NULL;
+
+	size_t symbol_count = search->sites.count;
+
+	if (wants_copies || !symbol_count || specification_has_wildcard(search->specification))
+		TRY(instances_find(search, units, wants_copies));
+	for (size_t i = symbol_count; i < search->sites.count; i++) {
+		const struct site *site = &search->sites.items[i];
+
+		if (site->scope.addr == site->frame.addr)
+			TRY(map_put(&described, site->address, true));
+	}
+	vec_for_each(site, &search->sites) {
+		if (!site->unit && map_get(&described, site->address))
+			continue;
+		if (!site->unit)
+			TRY(attach_dwarf(site, units));
+		if (is_wanted(search, site))
+			search->sites.items[count++] = *site;
+	}
+	search->sites.count = count;
+	return NULL;
+}
+
+static struct error *find_functions(struct site_search *search, struct dwarf_units *units,
+				    bool wants_copies)
+{
+	TRY(find_entries(search, units, wants_copies));
+	if (search->sites.count)
+		return NULL;
+	TRY(image_units(search->image, &units));
+	if (units && !wants_copies)
+		TRY(find_entries(search, units, true));
 	if (!search->sites.count)
 		return no_function(search);
+	return error_failed("%s is always inlined, so probe it without %s",
+			    search->specification->function,
+			    search->specification->is_return ? "%return" :
+			    search->specification->offset    ? "an offset" :
+							       "--no-inlines");
+}
+
+static void skip_prologues(struct site_search *search)
+{
+	vec_for_each(site, &search->sites) {
+		if (site->unit && site->is_entry && site->scope.addr == site->frame.addr &&
+		    parameters_need_prologue(&site->frame))
+			site->address = prologue_end(site->unit, &site->frame, site->address);
+	}
+}
+
+struct error *site_search_run(struct site_search *search)
+{
+	const struct specification *specification = search->specification;
+	bool wants_copies =
+		!search->skips_inlines && !specification->is_return && !specification->offset;
+	bool needs_lines = specification->file || has_lines(specification);
+	struct dwarf_units *units = NULL;
+
+	if (wants_copies || needs_lines || search->needs_dwarf)
+		TRY(image_units(search->image, &units));
+	if (!units && (needs_lines || search->needs_dwarf))
+		return image_lacks_dwarf(search->image->name, search->image,
+					 needs_lines ? "source lines" : "variables");
+	if (specification->function)
+		TRY(find_functions(search, units, wants_copies));
+	if (has_lines(specification))
+		TRY(line_sites_find(search, units));
 	drop_duplicates(search);
-	return specification->offset ? apply_offset(search) : NULL;
+	if (specification->offset)
+		TRY(apply_offset(search));
+	if (search->needs_dwarf)
+		skip_prologues(search);
+	return NULL;
 }

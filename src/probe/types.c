@@ -1,0 +1,157 @@
+#include "probe/types.h"
+
+static Dwarf_Die declared_type(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die type;
+
+	if (!die->addr ||
+	    !dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), &type))
+		return (Dwarf_Die){ 0 };
+	return type;
+}
+
+Dwarf_Die type_of(Dwarf_Die *die)
+{
+	Dwarf_Die type = declared_type(die);
+
+	return type.addr && dwarf_peel_type(&type, &type) == 0 ? type : (Dwarf_Die){ 0 };
+}
+
+int type_tag(Dwarf_Die *type)
+{
+	return type->addr ? dwarf_tag(type) : 0;
+}
+
+uint64_t type_size(Dwarf_Die *type)
+{
+	Dwarf_Word size;
+
+	return type->addr && dwarf_aggregate_size(type, &size) == 0 ? size : 0;
+}
+
+bool type_is_signed(Dwarf_Die *type)
+{
+	uint64_t encoding = type->addr ? die_number(type, DW_AT_encoding) : 0;
+
+	return encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+}
+
+bool type_is_pointer(Dwarf_Die *type)
+{
+	int tag = type_tag(type);
+
+	return tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||
+	       tag == DW_TAG_rvalue_reference_type;
+}
+
+bool type_has_members(Dwarf_Die *type)
+{
+	int tag = type_tag(type);
+
+	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+}
+
+/* DWARF 5 counts bits from the start of the structure; before it, from the top of the word. */
+static struct member describe_member(Dwarf_Die *die)
+{
+	struct member member = { type_of(die), die_number(die, DW_AT_data_member_location),
+				 (unsigned)die_number(die, DW_AT_bit_size) };
+	uint64_t word = 8 * type_size(&member.type);
+	uint64_t bit = 8 * member.offset + die_number(die, DW_AT_data_bit_offset);
+
+	if (!member.bit_size || !word)
+		return member;
+	if (dwarf_hasattr(die, DW_AT_bit_offset))
+		bit += word - die_number(die, DW_AT_bit_offset) - member.bit_size;
+	/* In a packed structure a field can straddle two aligned words. */
+	member.offset = bit % word + member.bit_size <= word ? bit / word * word / 8 : bit / 8;
+	member.bit_offset = (unsigned)(bit - 8 * member.offset);
+	return member;
+}
+
+static bool find_member(Dwarf_Die *type, struct slice name, unsigned depth, struct member *member)
+{
+	Dwarf_Die child;
+
+	if (!type_has_members(type) || depth > MAX_NESTING / 16)
+		return false;
+	for_each_child(&child, type) {
+		if (dwarf_tag(&child) == DW_TAG_member &&
+		    !dwarf_hasattr(&child, DW_AT_declaration) &&
+		    slice_equals(name, dwarf_diename(&child) ?: "")) {
+			*member = describe_member(&child);
+			return true;
+		}
+	}
+	for_each_child(&child, type) {
+		int tag = dwarf_tag(&child);
+
+		if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) || dwarf_diename(&child) ||
+		    die_number(&child, DW_AT_virtuality))
+			continue;
+
+		struct member outer = describe_member(&child);
+
+		if (find_member(&outer.type, name, depth + 1, member)) {
+			member->offset += outer.offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool type_find_member(Dwarf_Die *type, struct slice name, struct member *member)
+{
+	return name.size && find_member(type, name, 0, member);
+}
+
+uint64_t array_stride(Dwarf_Die *array, unsigned dimension)
+{
+	uint64_t stride = 1;
+	unsigned count = 0;
+	Dwarf_Die child;
+
+	for_each_child(&child, array) {
+		if (dwarf_tag(&child) == DW_TAG_subrange_type && count++ > dimension)
+			stride *= die_number(&child, DW_AT_count) ?:
+					  die_number(&child, DW_AT_upper_bound) + 1;
+	}
+	return dimension < count ? stride : 0;
+}
+
+static const char *keyword_of(int tag)
+{
+	switch (tag) {
+	case DW_TAG_structure_type:
+		return "struct ";
+	case DW_TAG_union_type:
+		return "union ";
+	case DW_TAG_enumeration_type:
+		return "enum ";
+	default:
+		return "";
+	}
+}
+
+void type_put_name(Dwarf_Die *variable, struct buffer *out)
+{
+	Dwarf_Die type = declared_type(variable);
+	size_t stars = 0;
+
+	for (unsigned depth = 0; depth < MAX_NESTING; depth++, type = declared_type(&type)) {
+		int tag = type_tag(&type);
+
+		if (type_is_pointer(&type) || tag == DW_TAG_array_type)
+			stars++;
+		else if (tag != DW_TAG_const_type && tag != DW_TAG_volatile_type &&
+			 tag != DW_TAG_restrict_type && tag != DW_TAG_atomic_type)
+			break;
+	}
+	if (type_tag(&type) == DW_TAG_subroutine_type)
+		buffer_puts(out, "(function_type)");
+	else
+		buffer_printf(out, "%s%s", keyword_of(type_tag(&type)),
+			      type.addr ? dwarf_diename(&type) ?: "" : "void");
+	buffer_fill(out, '*', stars);
+}

@@ -1,0 +1,26 @@
+/* The types of variables, in DWARF. A type whose `addr` is NULL is void, or unknown. */
+#pragma once
+
+#include "base/text.h"
+#include "symbols/dwarf_units.h"
+
+struct member {
+	Dwarf_Die type;
+	uint64_t offset;
+	unsigned bit_size; /* 0 unless it is a bit field */
+	unsigned bit_offset; /* from the lowest bit of the word of its type at `offset` */
+};
+
+/* Of a variable or a member, or what a pointer or an array holds; past typedefs and qualifiers. */
+Dwarf_Die type_of(Dwarf_Die *die);
+int type_tag(Dwarf_Die *type);
+uint64_t type_size(Dwarf_Die *type);
+bool type_is_signed(Dwarf_Die *type);
+bool type_is_pointer(Dwarf_Die *type);
+bool type_has_members(Dwarf_Die *type);
+/* Looks in anonymous members and base classes too. */
+bool type_find_member(Dwarf_Die *type, struct slice name, struct member *member);
+/* The number of elements in one step of an array's dimension; 0 if it has no such dimension. */
+uint64_t array_stride(Dwarf_Die *array, unsigned dimension);
+/* Appends the name of a variable's type, as `perf probe -V` writes it. */
+void type_put_name(Dwarf_Die *variable, struct buffer *out);

@@ -1,0 +1,112 @@
+#include "probe/filter.h"
+#include "probe/finder_state.h"
+#include "probe/instances.h"
+#include "probe/listings.h"
+#include "probe/location.h"
+#include "probe/statements.h"
+#include "probe/types.h"
+#include "probe/variables.h"
+
+#include <inttypes.h>
+
+/* The offsets in the function at which the variable has a location. */
+static void put_ranges(struct site *site, Dwarf_Die *variable, const char *function,
+		       struct buffer *out)
+{
+	uint64_t entry = entry_address(&site->frame);
+	const char *separator = "";
+	Dwarf_Attribute attribute;
+	Dwarf_Op *operations;
+	Dwarf_Addr base;
+	Dwarf_Addr start;
+	Dwarf_Addr end;
+	size_t count;
+	bool has_list = dwarf_attr(variable, DW_AT_location, &attribute) &&
+			dwarf_getlocation(&attribute, &operations, &count) != 0;
+
+	buffer_printf(out, "\t@<%s+[", function);
+	for (ptrdiff_t at = 0;
+	     (at = has_list ? dwarf_getlocations(&attribute, at, &base, &start, &end, &operations,
+						 &count) :
+			      dwarf_ranges(&site->scope, at, &base, &start, &end)) > 0;) {
+		if (start == end)
+			continue;
+		buffer_printf(out, "%s%" PRId64 "-%" PRId64, separator, (int64_t)(start - entry),
+			      (int64_t)(end - entry));
+		separator = ",";
+	}
+	buffer_puts(out, "]>");
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static struct error *put_site(struct site_search *search, struct site *site,
+			      const struct variable_listing *listing, struct buffer *out)
+{
+	AUTO(buffer_deinit) struct buffer row = { 0 };
+	AUTO_FREE variable_list variables = { 0 };
+	AUTO_FREE VEC(const char *) rows = { 0 };
+	const char *function;
+
+	TRY(instance_name(&site->frame, &search->strings, &function));
+	buffer_printf(out, "\t@<%s%+" PRId64 ">\n", function,
+		      (int64_t)(site->address - entry_address(&site->frame)));
+	TRY(variables_in_scope(site, &variables));
+	if (listing->shows_externs)
+		TRY(variables_of_unit(site->unit, &variables));
+	vec_for_each(variable, &variables) {
+		struct location location;
+
+		TRY(location_of(search->image, site, variable, &location));
+
+		bool is_available = location_put(search->image, site, &location, &row);
+
+		if (!filter_accepts(listing->filter, dwarf_diename(variable)) ||
+		    (!is_available && !listing->shows_ranges))
+			continue;
+		row.size = 0;
+		if (listing->shows_ranges)
+			buffer_puts(&row, is_available ? "[VAL]\t" : "[INV]\t");
+		type_put_name(variable, &row);
+		buffer_printf(&row, "\t%s", dwarf_diename(variable));
+		if (listing->shows_ranges)
+			put_ranges(site, variable, function, &row);
+		TRY(vec_push(&rows, arena_copy(&search->strings, row.data, row.size)));
+		TRY_ALLOC(*vec_last(&rows));
+	}
+	vec_sort(&rows, compare_rows);
+	vec_for_each(text, &rows)
+		buffer_printf(out, "\t\t%s\n", *text);
+	if (!rows.count)
+		buffer_puts(out, "\t\t(No matched variables)\n");
+	return buffer_check(&row);
+}
+
+struct error *probe_list_variables(struct probe_finder *finder, const char *place,
+				   const struct variable_listing *listing, struct buffer *out)
+{
+	AUTO(specification_deinit) struct specification specification = { 0 };
+	AUTO(site_search_deinit)
+	struct site_search search = { &finder->image, &specification,
+				      finder->options->skips_inlines, .needs_dwarf = true };
+
+	TRY(filter_check(listing->filter));
+	TRY(specification_parse(place, &specification));
+	if (specification.arguments.count || specification.marker || specification.is_absolute ||
+	    specification.is_return)
+		return error_usage(
+			"variables are listed for a function or a line, without arguments");
+	TRY(image_open(&finder->image));
+	TRY(site_search_run(&search));
+	buffer_printf(out, "Available variables at %s\n", place);
+	vec_for_each(site, &search.sites) {
+		if (site->unit)
+			TRY(put_site(&search, site, listing, out));
+		else if (search.sites.count == 1)
+			return image_lacks_dwarf(site->function, search.image, "variables");
+	}
+	return buffer_check(out);
+}
