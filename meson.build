@@ -47,7 +47,8 @@ libkymo_dep = declare_dependency(
 )
 
 # An archive, so that the fuzzers can run commands and leave main() behind.
-libcommands = static_library('commands', command_sources, dependencies: libkymo_dep)
+command_dependencies = [libkymo_dep, dependency('ncursesw')]
+libcommands = static_library('commands', command_sources, dependencies: command_dependencies)
 executable('kymo', link_whole: libcommands, dependencies: libkymo_dep, install: true)
 
 subdir('tests/unit')

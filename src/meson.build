@@ -197,4 +197,9 @@ command_sources = files(
   'cli/stat.c',
   'cli/terminal.c',
   'cli/watching.c',
+
+  'tui/held_output.c',
+  'tui/overlay.c',
+  'tui/screen.c',
+  'tui/table_view.c',
 )
