@@ -46,3 +46,18 @@ struct build_id_text build_id_format(const struct build_id *id)
 		snprintf(text.hex + 2 * i, 3, "%02x", id->bytes[i]);
 	return text;
 }
+
+bool build_id_parse(struct slice text, struct build_id *id)
+{
+	struct build_id parsed = { 0 };
+	uint64_t byte;
+
+	*id = parsed;
+	for (; text.size >= 2 && parsed.size < BUILD_ID_MAX &&
+	       parse_hex((struct slice){ text.data, 2 }, &byte);
+	     text = slice_from(text, 2))
+		parsed.bytes[parsed.size++] = (uint8_t)byte;
+	if (!text.size)
+		*id = parsed;
+	return id->size;
+}

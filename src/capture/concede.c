@@ -4,6 +4,8 @@
 
 static bool occurs_in_user_mode(const struct perf_event_attr *attr)
 {
+	if (attr->type == PERF_TYPE_BREAKPOINT)
+		return !(attr->bp_addr >> 63);
 	if (attr->type != PERF_TYPE_SOFTWARE)
 		return attr->type != PERF_TYPE_TRACEPOINT;
 	return attr->config != PERF_COUNT_SW_CONTEXT_SWITCHES &&

@@ -114,6 +114,12 @@ static const char *likely_cause(const struct open_request *request, int errnum)
 		return "the cgroup lacks the perf_event controller, which needs CONFIG_CGROUP_PERF "
 		       "and comes with any other; try 'echo +pids >cgroup.subtree_control' in the "
 		       "root cgroup";
+	if (attr->type == PERF_TYPE_BREAKPOINT && errnum == ENOSPC)
+		return "the CPU's watchpoints are all in use; it has four, or a few more, and a "
+		       "debugger may hold some";
+	if (attr->type == PERF_TYPE_BREAKPOINT && (errnum == EINVAL || errnum == EOPNOTSUPP))
+		return "the CPU cannot watch that address with that length and in those modes; "
+		       "lengths are 1, 2, 4 or 8";
 	if (errnum == EBUSY)
 		return "another program has exclusive use of its PMU";
 	if (errnum == ENOENT && request->cgroup_fd >= 0 && !needs_pmu(attr))

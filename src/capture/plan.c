@@ -68,7 +68,8 @@ static void set_rate(const struct planner *planner, struct perf_event_attr *attr
 {
 	const struct sampling *sampling = planner->sampling;
 	bool every_hit =
-		attr->type == PERF_TYPE_TRACEPOINT && !sampling->frequency && !sampling->period;
+		(attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT) &&
+		!sampling->frequency && !sampling->period;
 
 	if (!attr->sample_period) {
 		attr->freq = !sampling->period && !every_hit;
@@ -143,6 +144,8 @@ static void set_extras(const struct planner *planner, struct event_spec *spec)
 
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		attr->sample_type |= PERF_SAMPLE_RAW;
+	if (attr->type == PERF_TYPE_BREAKPOINT)
+		attr->sample_type |= PERF_SAMPLE_ADDR;
 	if (sampling->with_data_addresses)
 		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
 	if (sampling->with_weights)

@@ -3,6 +3,7 @@
 #include "abi/sideband.h"
 #include "base/file.h"
 #include "base/map.h"
+#include "capture/process_maps.h"
 #include "symbols/elf_file.h"
 #include "symbols/running_kernel.h"
 
@@ -98,52 +99,17 @@ static struct error *find_build_id(struct snapshot *snapshot, struct mmap_record
 	return map_put(&snapshot->build_id_by_file, key, snapshot->build_ids.count);
 }
 
-static bool parse_hex_pair(struct slice text, char separator, uint64_t *first, uint64_t *second)
-{
-	struct slice head;
-
-	return slice_next(&text, separator, &head) && parse_hex(head, first) &&
-	       parse_hex(text, second);
-}
-
-/* "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH" */
-static bool parse_maps_line(struct slice line, struct mmap_record *mmap, struct path *path)
-{
-	uint64_t end;
-	uint64_t major;
-	uint64_t minor;
-
-	if (!parse_hex_pair(slice_word(&line), '-', &mmap->start, &end))
-		return false;
-
-	struct slice permissions = slice_word(&line);
-
-	if (!parse_hex(slice_word(&line), &mmap->offset) ||
-	    !parse_hex_pair(slice_word(&line), ':', &major, &minor) ||
-	    !parse_decimal(slice_word(&line), &mmap->inode))
-		return false;
-	line = slice_trim(line);
-	mmap->size = end - mmap->start;
-	mmap->executable = memchr(permissions.data, 'x', permissions.size);
-	mmap->major = (uint32_t)major;
-	mmap->minor = (uint32_t)minor;
-	mmap->path = line.size ? path_format(path, "%.*s", SLICE_ARGS(line)) : "//anon";
-	return true;
-}
-
 /* `tid` is any of its threads that is alive: a main thread that has exited shows no mappings. */
 static struct error *add_mappings(struct snapshot *snapshot, uint32_t pid, uint32_t tid)
 {
+	struct mmap_record mmap = { .pid = pid, .tid = pid };
 	struct path path;
 
 	snapshot->text.size = 0;
 	TRY(error_tolerate(file_read(path_format(&path, "/proc/%u/maps", tid), &snapshot->text)));
-	for (struct slice rest = slice_of_bytes(buffer_bytes(&snapshot->text)), line;
-	     slice_next_line(&rest, &line);) {
-		struct mmap_record mmap = { .pid = pid, .tid = pid };
-
-		if (!parse_maps_line(line, &mmap, &path) ||
-		    !(mmap.executable || snapshot->attr->mmap_data))
+	for (struct slice rest = slice_of_bytes(buffer_bytes(&snapshot->text));
+	     process_maps_next(&rest, &mmap, &path);) {
+		if (!mmap.executable && !snapshot->attr->mmap_data)
 			continue;
 		if (mmap.inode && mmap.executable)
 			TRY(find_build_id(snapshot, &mmap));

@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -72,6 +74,10 @@ void workload_destroy(struct workload *workload)
 		close_guarded(&workload->channel);
 		reap(workload);
 	}
+	if (workload->is_stopped) {
+		kill(workload->pid, SIGKILL);
+		reap(workload);
+	}
 	close_guarded(&workload->exit_fd);
 	free(workload);
 }
@@ -81,6 +87,12 @@ struct error *workload_start(struct workload *workload)
 	AUTO_CLOSE int channel = take_fd(&workload->channel);
 	int errnum = 0;
 
+	if (workload->is_stopped) {
+		workload->is_stopped = ptrace(PTRACE_DETACH, workload->pid, NULL, NULL) < 0;
+		return workload->is_stopped ?
+			       error_system(errno, "cannot let %s go on", workload->name) :
+			       NULL;
+	}
 	if (send(channel, "", 1, MSG_NOSIGNAL) != 1)
 		errnum = errno;
 	else if (TEMP_FAILURE_RETRY(read(channel, &errnum, sizeof(errnum))) <= 0)

@@ -12,6 +12,7 @@ struct workload {
 	const char *name;
 	int channel; /* to the held child; -1 once it has been let go */
 	int exit_fd; /* readable once it has exited; -1 on kernels before 5.3 */
+	bool is_stopped; /* by ptrace, at its entry point */
 	bool was_reaped;
 	int status; /* as from waitpid() */
 };
@@ -19,7 +20,7 @@ struct workload {
 /* `command` must outlive the workload. Call it before starting any thread. */
 MUST_USE struct error *workload_create(char *const *command, bool stdout_to_stderr,
 				       struct workload **workload);
-/* A child that is still held exits. One that is running is left alone. */
+/* A child that is still held, or stopped, exits. One that is running is left alone. */
 void workload_destroy(struct workload *workload);
 DEFINE_OWNED(workload);
 

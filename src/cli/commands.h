@@ -10,6 +10,8 @@ extern const struct command list_command;
 extern const struct command report_command;
 extern const struct command script_command;
 extern const struct command export_command;
+extern const struct command symbols_command;
+extern const struct command probe_command;
 extern const struct command mem_record_command;
 extern const struct command mem_report_command;
 extern const struct command evlist_command;

@@ -50,9 +50,8 @@ static struct error *prepare_workload(struct series *series)
 		getrlimit(RLIMIT_NOFILE, &series->descriptor_limit);
 		return watching_prepare(watching, series->command, false);
 	}
-	workload_destroy(TAKE(watching->target.workload));
 	setrlimit(RLIMIT_NOFILE, &series->descriptor_limit);
-	TRY(workload_create(series->command, false, &watching->target.workload));
+	TRY(watching_restart(watching, series->command));
 	raise_descriptor_limit();
 	return NULL;
 }

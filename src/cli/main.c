@@ -15,6 +15,8 @@ static const struct command *const commands[] = {
 	&list_command,
 	&mem_record_command,
 	&mem_report_command,
+	&probe_command,
+	&symbols_command,
 	&evlist_command,
 	&buildid_list_command,
 	&buildid_cache_command,

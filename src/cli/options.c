@@ -81,6 +81,11 @@ struct error *add_names(void *member, const char *value)
 	return value[0] ? buffer_check(list) : error_usage("its value is empty");
 }
 
+struct error *add_text(void *member, const char *value)
+{
+	return value[0] ? vec_push((text_list *)member, value) : error_usage("its value is empty");
+}
+
 struct error *set_format(void *member, const char *value)
 {
 	static const char *const names[] = {

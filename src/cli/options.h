@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/vec.h"
 
 /* Stores an option's `value`, which is NULL if it has none, in its member of the settings. */
 typedef struct error *option_setter(void *member, const char *value);
@@ -43,6 +44,8 @@ MUST_USE struct error *options_parse(const struct command *command, char **argv,
 void command_describe(const struct command *command, struct buffer *out);
 size_t command_word_count(const struct command *command);
 
+typedef VEC(const char *) text_list;
+
 /* Setters, by the type of the member. */
 option_setter set_true, set_false; /* bool */
 option_setter set_nothing;
@@ -51,4 +54,5 @@ option_setter set_count; /* uint64_t, above 0 */
 option_setter set_percent; /* double */
 option_setter add_ids; /* u32_vec */
 option_setter add_names; /* struct buffer, as one comma-separated list */
+option_setter add_text; /* text_list */
 option_setter set_format; /* enum output_format */

@@ -28,6 +28,7 @@ static struct error *run(const struct command *command, char **argv, int *status
 	char **workload;
 
 	TRY(options_parse(command, argv, &settings, &workload));
+	TRY(watching_complete(&settings.recording.watching, workload));
 	if (settings.counters.size)
 		TRY(error_context(counter_group_make(buffer_text(&settings.counters), PMU_DIRECTORY,
 						     &settings.recording.watching.events),

@@ -63,13 +63,6 @@ static struct error *set_children(void *member, const char *value)
 	return set_true(&settings->wants_children, value);
 }
 
-static struct error *add_metric(void *member, const char *value)
-{
-	struct report_settings *settings = member;
-
-	return vec_push(&settings->metrics, value);
-}
-
 static struct error *set_position(void *member, const char *value)
 {
 	uint64_t position;
@@ -101,7 +94,7 @@ static const struct option_spec options[] = {
 	  "a column for each counter of a group, and ratios;\n-s also takes one of those, to order "
 	  "by" },
 	{ 0, "no-group", NULL, set_false, AT(wants_groups), NULL },
-	{ 0, "metric", "NAME=FORMULA", add_metric, 0,
+	{ 0, "metric", "NAME=FORMULA", add_text, AT(metrics),
 	  "a further ratio, such as cpi=cycles/instructions" },
 	{ 0, "group-sort-idx", "N", set_position, AT(groups.order_position),
 	  "order by the group's Nth counter, from 0" },

@@ -21,7 +21,7 @@ struct report_settings {
 	bool wants_groups;
 	bool of_memory;
 	struct group_options groups;
-	VEC(const char *) metrics;
+	text_list metrics;
 	struct path order;
 	bool shows_samples;
 	bool shows_period;

@@ -18,12 +18,14 @@ struct settings {
 	const char *path;
 	bool appends;
 	uint64_t log_fd;
+	text_list separators;
 	struct buffer subject;
 };
 
 static void settings_deinit(struct settings *settings)
 {
 	watching_deinit(&settings->counting.watching);
+	vec_deinit(&settings->separators);
 	buffer_deinit(&settings->subject);
 }
 
@@ -46,11 +48,6 @@ static struct error *set_runs(void *member, const char *value)
 	return strcmp(value, "0") == 0 ? NULL : set_count(member, value);
 }
 
-static struct error *set_separator(void *member, const char *value)
-{
-	return set_text(member, strcmp(value, "\\t") == 0 ? "\t" : value);
-}
-
 #define AT(member) offsetof(struct settings, member)
 
 static const struct option_spec options[] = {
@@ -70,7 +67,7 @@ static const struct option_spec options[] = {
 	  "show each socket, with -a or -C" },
 	{ 0, "per-thread", NULL, set_true, AT(splits[SPLIT_THREAD]),
 	  "show each thread, with -p, -t or -u" },
-	{ 'x', "field-separator", "TEXT", set_separator, AT(counting.layout.separator),
+	{ 'x', "field-separator", "TEXT", add_text, AT(separators),
 	  "print perf's fields, with TEXT between them" },
 	{ 'j', "json-output", NULL, set_true, AT(counting.layout.as_json_lines),
 	  "print perf's JSON, an object on each line" },
@@ -104,6 +101,21 @@ static struct error *choose_split(struct settings *settings)
 	if (counting->split && !target_is_system_wide(target))
 		return error_usage("-A, --per-core and --per-socket need -a or -C");
 	return NULL;
+}
+
+/* -x is perf's separator here. But with --probe, one that names a file means what it does
+ * elsewhere. */
+static void take_binary(struct settings *settings)
+{
+	struct probing *probing = &settings->counting.watching.probing;
+
+	vec_for_each(value, &settings->separators) {
+		if (probing->specifications.count && file_is_same(*value, *value))
+			probing->path = *value;
+		else
+			settings->counting.layout.separator =
+				strcmp(*value, "\\t") == 0 ? "\t" : *value;
+	}
 }
 
 static struct error *check(const struct settings *settings, char **command)
@@ -194,8 +206,10 @@ static struct error *run(const struct command *command, char **argv, int *status
 
 	TRY(options_parse(command, argv, &settings, &workload));
 	target->all_cpus |= !*workload && target_is_workload(target);
+	take_binary(&settings);
 	TRY(check(&settings, workload));
 	TRY(choose_split(&settings));
+	TRY(watching_complete(&counting->watching, workload));
 	TRY(choose_events(&settings));
 	counting->layout.subject = describe_subject(target, workload, &settings.subject);
 
@@ -218,8 +232,8 @@ const struct command stat_command = {
 		    "  kymo stat -r 10 ./benchmark        the mean and spread of ten runs\n"
 		    "  kymo stat -I 1000 -p 1234          a running process, each second\n"
 		    "  kymo stat -a -A -e sched:sched_switch sleep 5\n",
-	.groups = { { event_options, AT(counting.watching) },
-		    { target_options, AT(counting.watching) },
-		    { options, 0 } },
+	.groups = { { options, 0 },
+		    { event_options, AT(counting.watching) },
+		    { target_options, AT(counting.watching) } },
 	.run = run,
 };

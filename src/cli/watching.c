@@ -1,6 +1,7 @@
 #include "cli/watching.h"
 
 #include "cli/interrupt.h"
+#include "cli/searching.h"
 #include "cli/terminal.h"
 #include "events/parse.h"
 #include "events/pmu.h"
@@ -15,8 +16,12 @@ static struct error *add_events(void *member, const char *value)
 /* It goes with every event of the last -e, which a wildcard may have made many. */
 static struct error *set_filter(void *member, const char *value)
 {
-	event_spec_list *events = member;
+	struct watching *watching = member;
+	event_spec_list *events = &watching->events;
 
+	if (watching->probing.specifications.count &&
+	    watching->probing.events_before == events->count)
+		return set_text(&watching->probing.filter, value);
 	if (!events->count)
 		return error_usage("it must follow the -e that it is for");
 	for (size_t i = vec_last(events)->argument; i < events->count; i++) {
@@ -28,6 +33,14 @@ static struct error *set_filter(void *member, const char *value)
 		events->items[i].filter = value;
 	}
 	return NULL;
+}
+
+static struct error *add_probe(void *member, const char *value)
+{
+	struct watching *watching = member;
+
+	watching->probing.events_before = watching->events.count;
+	return vec_push(&watching->probing.specifications, value);
 }
 
 static struct error *set_user(void *member, const char *value)
@@ -48,8 +61,14 @@ static struct error *set_user(void *member, const char *value)
 const struct option_spec event_options[] = {
 	{ 'e', "event", "EVENTS", add_events, AT(events),
 	  "which events, such as cycles:u,sched:sched_switch" },
-	{ 0, "filter", "FILTER", set_filter, AT(events),
-	  "keep only such hits of the last -e's tracepoints" },
+	{ 0, "filter", "FILTER", set_filter, 0,
+	  "keep only such hits of the last -e's tracepoints,\nor of the probes" },
+	{ 0, "probe", "SPEC", add_probe, 0,
+	  "add this probe for the run, and remove it afterwards" },
+	{ 'x', "exec", "FILE", set_text, AT(probing.path),
+	  "whose probes (default: the command's, or the kernel's)" },
+	{ 0, "vmlinux", "FILE", set_text, AT(search.vmlinux),
+	  "the kernel's image, for probes and watchpoints" },
 	{ 0 },
 };
 
@@ -69,6 +88,36 @@ void watching_deinit(struct watching *watching)
 {
 	target_deinit(&watching->target);
 	event_spec_list_deinit(&watching->events);
+	watchpoints_deinit(&watching->watchpoints);
+	probing_deinit(&watching->probing);
+}
+
+struct error *watching_complete(struct watching *watching, char **command)
+{
+	TRY(search_paths_complete(&watching->search, &watching->store));
+	TRY(probing_check_staleness(&watching->events, &watching->target));
+	return probing_add(&watching->probing, &watching->search, &watching->target, *command,
+			   &watching->events);
+}
+
+static struct error *fork_workload(struct watching *watching, char **command, bool stdout_to_stderr)
+{
+	struct target *target = &watching->target;
+	bool was_workload = target_is_workload(target);
+
+	if (*command)
+		TRY(workload_create(command, stdout_to_stderr, &target->workload));
+	TRY(watchpoints_bind(&watching->watchpoints, &watching->events, target));
+	watching->is_attached_to_workload = was_workload && !target_is_workload(target);
+	return NULL;
+}
+
+struct error *watching_restart(struct watching *watching, char **command)
+{
+	workload_destroy(TAKE(watching->target.workload));
+	if (watching->is_attached_to_workload)
+		watching->target.pids.count = 0;
+	return fork_workload(watching, command, false);
 }
 
 struct error *watching_prepare(struct watching *watching, char **command, bool stdout_to_stderr)
@@ -83,9 +132,10 @@ struct error *watching_prepare(struct watching *watching, char **command, bool s
 	    1)
 		return error_usage("-a or -G, -p, -t and -u exclude each other");
 
+	TRY(watchpoints_resolve(&watching->watchpoints, &watching->events, target, *command,
+				&watching->search, &notices_to_stderr));
 	/* The child is forked first, so that it keeps the signals and limits that we were given. */
-	if (*command)
-		TRY(workload_create(command, stdout_to_stderr, &target->workload));
+	TRY(fork_workload(watching, command, stdout_to_stderr));
 	raise_descriptor_limit();
 	return interrupt_catch(&watching->stop_fd);
 }

@@ -38,6 +38,7 @@ struct event_spec {
 	bool reads_group; /* S: its samples carry the counts of its group */
 	bool is_default; /* nobody asked for it, so another may take its place */
 	char *tracepoint; /* "system:event", if it is one */
+	char *variable; /* what a watchpoint is on, if it was given by name */
 	const char *filter; /* for the kernel to apply; or NULL */
 	size_t argument; /* the index of the first event that came from the same -e */
 	struct stack_request stacks;

@@ -2,10 +2,13 @@
 
 #include "abi/event_names.h"
 #include "base/cleanup.h"
+#include "events/breakpoint.h"
 #include "events/modifiers.h"
 #include "events/pfm.h"
 #include "events/pmu.h"
 #include "tracepoint/tracefs.h"
+
+#include <ctype.h>
 
 struct parser {
 	const char *pmu_directory;
@@ -14,6 +17,12 @@ struct parser {
 };
 
 #define STANDS_ALONE SIZE_MAX
+
+/* The slash in "mem:x/8" has no partner. No term starts with a digit. */
+static bool starts_length(struct slice text, size_t slash)
+{
+	return slash + 1 < text.size && isdigit((uint8_t)text.data[slash + 1]);
+}
 
 /* Takes the text up to the next comma that is neither in a group nor among terms. */
 static bool next_item(struct slice *rest, struct slice *item)
@@ -25,7 +34,7 @@ static bool next_item(struct slice *rest, struct slice *item)
 	if (!rest->data)
 		return false;
 	for (; size < rest->size && (rest->data[size] != ',' || in_terms || in_group); size++) {
-		in_terms ^= rest->data[size] == '/';
+		in_terms ^= rest->data[size] == '/' && (in_terms || !starts_length(*rest, size));
 		in_group = rest->data[size] == '{' || (in_group && rest->data[size] != '}');
 	}
 	*item = slice_trim((struct slice){ rest->data, size });
@@ -102,8 +111,7 @@ static struct error *split_event(struct slice text, struct event_text *parts)
 	struct slice rest = head;
 
 	slice_next(&rest, ':', &first);
-	if (slice_equals(first, "mem") && rest.data)
-		return error_usage("kymo does not have perf's breakpoint events");
+
 	parts->is_tracepoint =
 		rest.size && !lookup_generic(first, &unused) && !modifiers_are_valid(rest);
 	parts->name = first;
@@ -226,6 +234,16 @@ static struct error *parse_pfm_event(const struct parser *parser, struct slice t
 	return *is_known ? finish_spec(parser, NULL, &parts) : NULL;
 }
 
+static struct error *parse_breakpoint(const struct parser *parser, struct slice text, size_t leader)
+{
+	struct event_text parts;
+
+	TRY(add_spec(parser, leader, text, ""));
+	TRY(breakpoint_parse(slice_from(text, strlen(BREAKPOINT_PREFIX)), vec_last(parser->specs),
+			     &parts.terms, &parts.modifiers));
+	return finish_spec(parser, NULL, &parts);
+}
+
 static struct error *parse_event(const struct parser *parser, struct slice text, size_t leader)
 {
 	size_t count = parser->specs->count;
@@ -236,6 +254,9 @@ static struct error *parse_event(const struct parser *parser, struct slice text,
 	if (memchr(text.data, '}', text.size) || memchr(text.data, '{', text.size))
 		return error_usage(
 			"its braces do not match; a group looks like {cycles,instructions}");
+
+	if (slice_eat(&(struct slice){ text.data, text.size }, BREAKPOINT_PREFIX))
+		return parse_breakpoint(parser, text, leader);
 
 	struct error *error = parse_kernel_event(parser, text, leader);
 

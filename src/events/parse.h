@@ -4,6 +4,7 @@
  *     list   = item { "," item }
  *     item   = event | "{" event { "," event } "}" [ ":" modifiers ]
  *     event  = name [ ":" modifiers ] | ( name | pmu ) "/" terms "/" [ modifiers ]
+ *     | a watchpoint, as in breakpoint.h
  *     name   = a hardware, software or cache event | "r" hex | an event of some PMU
  *            | system ":" tracepoint, both of which may have shell wildcards
  *            | failing all those, an event that libpfm4 knows

@@ -246,3 +246,21 @@ struct error *table_write_json(const struct table *table, const char *indent, st
 	buffer_putc(out, ']');
 	return NULL;
 }
+
+struct error *table_write(struct table *table, enum output_format format, struct output *output)
+{
+	if (format == FORMAT_CSV)
+		return table_write_csv(table, true, output);
+	if (format == FORMAT_JSON) {
+		TRY(table_write_json(table, "  ", output));
+		buffer_putc(&output->text, '\n');
+		return NULL;
+	}
+	table_fit(table, output);
+	table_write_header(table, NULL, output);
+	for (size_t row = 0; row < table_row_count(table); row++) {
+		table_write_row(table, row, NULL, output);
+		TRY(output_flush_if_full(output));
+	}
+	return NULL;
+}

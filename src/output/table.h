@@ -58,4 +58,8 @@ MUST_USE struct error *table_write_csv(const struct table *table, bool with_head
 MUST_USE struct error *table_write_json(const struct table *table, const char *indent,
 					struct output *output);
 
+/* A whole table that is all of a command's result. */
+MUST_USE struct error *table_write(struct table *table, enum output_format format,
+				   struct output *output);
+
 double percent_of(uint64_t part, uint64_t whole);

@@ -49,6 +49,8 @@ enum feature {
 	FEATURE_SAMPLE_TIME = 21,
 	FEATURE_DIR_FORMAT = 24,
 	FEATURE_COMPRESSED = 27,
+	FEATURE_CPU_PMU_CAPS,
+	FEATURE_PMU_CAPS = 31,
 	FEATURE_LAST_OF_PERF = 36,
 	FEATURE_SYMBOLS = 251, /* ours; far from those of perf, simpleperf and hiperf */
 };

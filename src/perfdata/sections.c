@@ -303,6 +303,75 @@ static bool encode_compression(const struct recording_info *info, struct buffer 
 	return info->compression_level;
 }
 
+static struct error *decode_cpu_capabilities(struct cursor *cursor, struct recording_info *info)
+{
+	for (uint32_t left = cursor_u32(cursor); left && !cursor->failed; left--) {
+		struct pmu_capability capability = { .pmu = "cpu" };
+
+		TRY(decode_string(cursor, info, &capability.name));
+		TRY(decode_string(cursor, info, &capability.value));
+		TRY(vec_push(&info->capabilities, capability));
+	}
+	return NULL;
+}
+
+/* Each PMU's name follows its list. */
+static struct error *decode_other_capabilities(struct cursor *cursor, struct recording_info *info)
+{
+	for (uint32_t left = cursor_u32(cursor); left && !cursor->failed; left--) {
+		size_t first = info->capabilities.count;
+		const char *pmu;
+
+		TRY(decode_cpu_capabilities(cursor, info));
+		TRY(decode_string(cursor, info, &pmu));
+		while (first < info->capabilities.count)
+			info->capabilities.items[first++].pmu = pmu;
+	}
+	return NULL;
+}
+
+static uint32_t encode_capabilities_of(const char *pmu, const struct recording_info *info,
+				       struct buffer *out)
+{
+	size_t count_at = out->size;
+	uint32_t count = 0;
+
+	buffer_put_u32(out, 0);
+	vec_for_each(capability, &info->capabilities) {
+		if (strcmp(capability->pmu, pmu) != 0)
+			continue;
+		encode_string(capability->name, out);
+		encode_string(capability->value, out);
+		count++;
+	}
+	buffer_patch(out, count_at, &count, sizeof(count));
+	return count;
+}
+
+static bool encode_cpu_capabilities(const struct recording_info *info, struct buffer *out)
+{
+	return encode_capabilities_of("cpu", info, out);
+}
+
+static bool encode_other_capabilities(const struct recording_info *info, struct buffer *out)
+{
+	size_t count_at = out->size;
+	uint32_t count = 0;
+
+	buffer_put_u32(out, 0);
+	vec_for_each(capability, &info->capabilities) {
+		if (strcmp(capability->pmu, "cpu") == 0 ||
+		    (capability > info->capabilities.items &&
+		     strcmp(capability[-1].pmu, capability->pmu) == 0))
+			continue;
+		encode_capabilities_of(capability->pmu, info, out);
+		encode_string(capability->pmu, out);
+		count++;
+	}
+	buffer_patch(out, count_at, &count, sizeof(count));
+	return count;
+}
+
 static bool encode_symbols(const struct recording_info *info, struct buffer *out)
 {
 	carried_symbols_encode(&info->symbols, out);
@@ -332,6 +401,8 @@ static const struct section_type section_types[FEATURE_BITS] = {
 	[FEATURE_GROUP_DESC] = { 0, decode_groups, encode_groups, false },
 	[FEATURE_SAMPLE_TIME] = { 0, decode_sample_times, encode_sample_times, .is_late = true },
 	[FEATURE_COMPRESSED] = { 0, decode_compression, encode_compression, false },
+	[FEATURE_CPU_PMU_CAPS] = { 0, decode_cpu_capabilities, encode_cpu_capabilities, false },
+	[FEATURE_PMU_CAPS] = { 0, decode_other_capabilities, encode_other_capabilities, false },
 	[FEATURE_SYMBOLS] = { .encode = encode_symbols, .is_late = true },
 };
 

@@ -1,6 +1,7 @@
 #include "probe/definition.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdio.h>
 
 void probe_definitions_deinit(probe_definitions *definitions)
@@ -91,4 +92,12 @@ void probe_definition_format(const struct probe_definition *definition, struct b
 		      definition->group, definition->event, definition->path ?: "",
 		      definition->path ? ":" : "", definition->place,
 		      definition->arguments[0] ? " " : "", definition->arguments);
+}
+
+bool probe_name_matches(const struct probe_definition *definition, const char *pattern)
+{
+	char name[2 * PROBE_NAME_SIZE];
+
+	snprintf(name, sizeof(name), "%s:%s", definition->group, definition->event);
+	return fnmatch(pattern, strchr(pattern, ':') ? name : definition->event, 0) == 0;
 }

@@ -30,3 +30,20 @@ MUST_USE struct error *probe_definitions_add(probe_definitions *definitions,
 MUST_USE struct error *probe_definitions_parse(probe_definitions *definitions, struct slice line);
 /* Appends such a line, with its end. */
 void probe_definition_format(const struct probe_definition *definition, struct buffer *out);
+
+static inline bool probe_names_equal(const struct probe_definition *a,
+				     const struct probe_definition *b)
+{
+	return strcmp(a->event, b->event) == 0 && strcmp(a->group, b->group) == 0;
+}
+
+/* For a shell pattern over "EVENT" or "GROUP:EVENT". */
+bool probe_name_matches(const struct probe_definition *definition, const char *pattern);
+
+/* Whether a specification names an event that exists already: "%NAME", or an SDT marker. */
+static inline bool probe_is_reference(const char *specification)
+{
+	return specification[0] == '%' ||
+	       (starts_with(specification, "sdt_") && strchr(specification, ':') &&
+		!strpbrk(specification, "=@ "));
+}

@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+#include <fnmatch.h>
+
 struct binary_state {
 	struct binary binary;
 	struct binary *kernel;
@@ -260,8 +262,15 @@ struct error *binary_load_shift(struct binary *binary, uint64_t start, uint64_t 
 static struct error *describe_symbol(struct symbol_table *table, struct symbol *symbol,
 				     struct symbol_match *match)
 {
-	*match = (struct symbol_match){ NULL,	      symbol->start,	   symbol->size,
-					symbol->kind, symbol->is_nameless, symbol->generation };
+	*match = (struct symbol_match){ NULL,
+					symbol->start,
+					symbol->size,
+					symbol->kind,
+					symbol->is_nameless,
+					symbol->generation,
+					symbol->size_is_limit };
+	if (symbol->module)
+		match->module = interner_data(&table->modules, symbol->module - 1U);
 	return symbol_table_readable_name(table, symbol, &match->name);
 }
 
@@ -354,6 +363,43 @@ struct error *binary_find_symbol(struct binary *binary, const char *name, symbol
 
 		TRY(describe_symbol(table, *symbol, &match));
 		TRY(vec_push(matches, match));
+	}
+	return NULL;
+}
+
+struct error *binary_match_symbols(struct binary *binary, const char *pattern,
+				   symbol_matches *matches)
+{
+	size_t first = matches->count;
+	struct symbol_table *table;
+	struct elf_code *code;
+	struct path plain;
+
+	LOCK_SCOPE(&symbol_owner(binary)->lock);
+	TRY(load_symbols(binary, &table, &code));
+	vec_for_each(symbol, &table->symbols) {
+		struct symbol_match match;
+		bool is_repeat = false;
+
+		TRY(describe_symbol(table, symbol, &match));
+		if (fnmatch(pattern,
+			    strchr(match.name, '@') ?
+				    path_format(&plain, "%.*s",
+						SLICE_ARGS(symbol_without_version(match.name))) :
+				    match.name,
+			    0) != 0)
+			continue;
+		/* Two ELF tables can list the same thing. */
+		for (size_t i = matches->count;
+		     i > first && matches->items[i - 1].start == match.start; i--)
+			is_repeat |=
+				slice_equals(symbol_without_version(matches->items[i - 1].name),
+					     match.name) ||
+				slice_equals(symbol_without_version(match.name),
+					     matches->items[i - 1].name) ||
+				strcmp(match.name, matches->items[i - 1].name) == 0;
+		if (!is_repeat)
+			TRY(vec_push(matches, match));
 	}
 	return NULL;
 }

@@ -67,7 +67,9 @@ struct symbol_match {
 	uint64_t size;
 	enum symbol_kind kind;
 	bool is_nameless; /* there is no symbol, and the name was made up */
-	uint32_t generation; /* see struct symbol */
+	uint32_t generation; /* these two are as in struct symbol */
+	bool size_is_limit;
+	const char *module; /* of the kernel, that has it; or NULL */
 };
 
 typedef VEC(struct symbol_match) symbol_matches;
@@ -116,6 +118,10 @@ MUST_USE struct error *binary_symbol_at_offset(struct binary *binary, uint64_t o
 /* Appends every function and variable of that name; see symbol_table_find(). */
 MUST_USE struct error *binary_find_symbol(struct binary *binary, const char *name,
 					  symbol_matches *matches);
+/* The same for a shell pattern, in order of address. It reads every name, so it is much slower. */
+MUST_USE struct error *binary_match_symbols(struct binary *binary, const char *pattern,
+					    symbol_matches *matches);
+
 bool binary_may_have_source(const struct binary *binary);
 /* See source_lines_at().  */
 MUST_USE struct error *binary_source_at(struct binary *binary, uint64_t address,

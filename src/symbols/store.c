@@ -143,6 +143,34 @@ struct error *store_add(const char *store, const char *origin, const char *name,
 	return error;
 }
 
+struct error *store_make_entry(const char *store, const char *origin, const struct build_id *id,
+			       struct path *folder)
+{
+	struct build_id_text text = build_id_format(id);
+	struct stat status;
+
+	if (stat(link_path(store, text.hex, folder), &status) == 0 && S_ISDIR(status.st_mode))
+		return NULL;
+	origin += strspn(origin, "/");
+	if (climbs(origin))
+		return error_failed("%s would lie outside the store", origin);
+	TRY(directory_make(path_format(folder, "%s/%s/%s", store, origin, text.hex)));
+	return add_link(store, origin, text.hex);
+}
+
+struct error *store_write(const char *folder, const char *name, struct bytes contents)
+{
+	struct path temporary;
+	struct path path;
+	AUTO_CLOSE int fd = open(temporary_in(folder, &temporary),
+				 O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+
+	if (fd < 0)
+		return error_system(errno, "cannot create a file in %s", folder);
+	return publish(temporary.text, path_format(&path, "%s/%s", folder, name),
+		       file_write(fd, contents));
+}
+
 void store_entries_deinit(store_entries *entries)
 {
 	vec_for_each(entry, entries)
@@ -170,6 +198,7 @@ static struct error *list_link(const char *store, const char *prefix, const char
 	    !slice_eat_suffix(&origin, "/") || climbs(origin.data))
 		return NULL;
 	slice_eat(&origin, "/");
+	build_id_parse(slice_of(entry.id.hex), &entry.build_id);
 	TRY(vec_reserve(entries, 1));
 	if (asprintf(&entry.origin, "%s%.*s", origin.data[0] == '[' ? "" : "/",
 		     SLICE_ARGS(origin)) < 0)

@@ -18,6 +18,7 @@
 #define STORED_DEBUG_FILE "debug"
 #define STORED_VDSO "vdso"
 #define STORED_KALLSYMS "kallsyms"
+#define STORED_PROBES "probes"
 
 /* $PERF_BUILDID_DIR, or ~/.debug; NULL if there is neither. */
 const char *store_default(struct path *path);
@@ -33,8 +34,15 @@ MUST_USE struct error *store_add(const char *store, const char *origin, const ch
 				 const struct elf_file *file, const struct build_id *id,
 				 bool may_link);
 
+/* Gives the folder of the entry for this build. If there is none, it is made for `origin`. */
+MUST_USE struct error *store_make_entry(const char *store, const char *origin,
+					const struct build_id *id, struct path *folder);
+/* Replaces a file in an entry's folder as a whole. */
+MUST_USE struct error *store_write(const char *folder, const char *name, struct bytes contents);
+
 struct store_entry {
 	struct build_id_text id;
+	struct build_id build_id;
 	char *origin;
 };
 

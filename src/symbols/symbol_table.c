@@ -29,6 +29,7 @@ void symbol_table_deinit(struct symbol_table *table)
 {
 	vec_deinit(&table->symbols);
 	arena_deinit(&table->strings);
+	interner_deinit(&table->modules);
 	name_index_destroy(TAKE(table->by_name));
 }
 

@@ -29,6 +29,8 @@ struct symbol {
 	uint32_t enclosing; /* private: 1 + the index of the last symbol before it that covers
 			       `start` */
 	uint32_t generation; /* where symbols overlap, the highest wins: a JIT reuses addresses */
+	uint16_t module; /* 1 + an index in the table's `modules`; 0 for the kernel itself, or a
+			    file */
 	uint8_t kind;
 	uint8_t binding;
 	bool is_nameless; /* the name was made up for a function in a stripped binary */
@@ -41,6 +43,7 @@ typedef VEC(struct symbol *) symbol_list;
 struct symbol_table {
 	VEC(struct symbol) symbols;
 	struct arena strings; /* for the names that have no other home */
+	struct interner modules; /* their names */
 	struct name_index *by_name;
 };
 

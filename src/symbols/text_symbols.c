@@ -25,7 +25,13 @@ struct error *kallsyms_parse(struct slice text, struct symbol_table *table)
 		struct slice address = slice_word(&line);
 		struct slice type = slice_word(&line);
 		struct slice name = slice_word(&line);
+		struct slice module = slice_word(&line);
+		uint32_t number;
 
+		if (slice_eat(&module, "[") && slice_eat_suffix(&module, "]")) {
+			TRY(intern(&table->modules, module.data, module.size, &number));
+			symbol.module = number < UINT16_MAX ? (uint16_t)(number + 1) : 0;
+		}
 		if (parse_hex(address, &symbol.start) && symbol.start && type.size == 1 &&
 		    name.size && name.data[0] != '$' && classify(type.data[0], &symbol))
 			TRY(symbol_table_add_named(table, symbol, name));

@@ -1,0 +1,134 @@
+#include "probe/subject.h"
+
+#include "abi/sideband.h"
+#include "symbols/store.h"
+
+#include <errno.h>
+
+struct error *probe_subject_open(struct probe_subject *subject)
+{
+	struct probe_target *target = &subject->target;
+	struct path real;
+
+	probe_subject_close(subject);
+	if (target->path && !realpath(target->path, real.text))
+		return error_system(errno, "%s", target->path);
+	target->path = target->path ? path_format(&subject->path, "%s", real.text) : NULL;
+	TRY(probe_finder_create(target, &subject->options, &subject->finder));
+	TRY(probe_finder_build_id(subject->finder, &subject->id));
+	return probe_cache_load(&subject->cache, target->search.store, &subject->id);
+}
+
+void probe_subject_close(struct probe_subject *subject)
+{
+	probe_finder_destroy(TAKE(subject->finder));
+	probe_cache_deinit(&subject->cache);
+}
+
+const char *probe_subject_origin(const struct probe_subject *subject)
+{
+	return subject->target.path ?: subject->target.module ?: KERNEL_MAP_NAME;
+}
+
+/* The build is the same, but it may lie elsewhere now. */
+static struct error *move_here(const struct probe_subject *subject, probe_definitions *definitions)
+{
+	vec_for_each(definition, definitions) {
+		if (!definition->path != !subject->target.path)
+			return error_failed("%s:%s is a %s probe, and so is not for %s",
+					    definition->group, definition->event,
+					    definition->path ? "user" : "kernel",
+					    probe_subject_origin(subject));
+		if (definition->path) {
+			free(definition->path);
+			TRY_ALLOC(definition->path = strdup(subject->target.path));
+		}
+	}
+	return NULL;
+}
+
+struct error *probe_subject_resolve(struct probe_subject *subject, const char *specification,
+				    probe_definitions *definitions, probe_cache *entries)
+{
+	AUTO(probe_definitions_deinit) probe_definitions found = { 0 };
+	AUTO(buffer_deinit) struct buffer normal = { 0 };
+
+	if (probe_is_reference(specification))
+		buffer_puts(&normal, specification);
+	else
+		TRY(probe_specification_normalise(specification, &normal));
+	TRY(probe_cache_find(&subject->cache, buffer_text(&normal), &found));
+	TRY(move_here(subject, &found));
+	if (!found.count && specification[0] == '%' && !starts_with(specification, "%sdt_"))
+		return error_failed("the cache has no %s for this build of %s; 'kymo probe --cache "
+				    "-l' lists what it has",
+				    specification + 1, probe_subject_origin(subject));
+	if (!found.count)
+		TRY(probe_finder_resolve(subject->finder, specification, &found));
+	vec_for_each(definition, &found)
+		TRY(probe_definitions_add(definitions, definition));
+	return entries ? probe_cache_put(entries, buffer_text(&normal), &found) : NULL;
+}
+
+static struct error *update(const struct probe_subject *subject, const struct cache_change *change)
+{
+	if (!subject->target.search.store)
+		return error_failed("there is no cache, since HOME is not set; give --buildid-dir "
+				    "before the command");
+	if (!subject->id.size)
+		return error_failed(
+			"the cache goes by build id, and %s has none; link it with --build-id",
+			probe_subject_origin(subject));
+	return probe_cache_update(subject->target.search.store, probe_subject_origin(subject),
+				  &subject->id, change);
+}
+
+struct error *probe_subject_store(struct probe_subject *subject, probe_cache *entries)
+{
+	OWNED(elf_file) *file = NULL;
+
+	vec_for_each(entry, entries)
+		TRY(move_here(subject, &entry->definitions));
+	TRY(update(subject, &(struct cache_change){ .added = entries }));
+	if (!subject->target.path)
+		return NULL;
+	/* perf takes an entry for one that has its binary. */
+	TRY(elf_file_open(subject->target.path, &file));
+	return store_add(subject->target.search.store, subject->target.path, STORED_ELF, file,
+			 &subject->id, false);
+}
+
+static struct error *defines(const char *store, const struct store_entry *entry,
+			     const char *reference, bool *is_owner)
+{
+	AUTO(probe_definitions_deinit) probe_definitions found = { 0 };
+	AUTO(probe_cache_deinit) probe_cache cache = { 0 };
+	OWNED(elf_file) *file = NULL;
+
+	TRY(error_tolerate(probe_cache_load(&cache, store, &entry->build_id)));
+	TRY(probe_cache_find(&cache, reference, &found));
+	if (found.count)
+		TRY(error_tolerate(elf_file_open(entry->origin, &file)));
+	*is_owner =
+		file && found.items[0].path && build_id_equals(&file->build_id, &entry->build_id);
+	return NULL;
+}
+
+struct error *probe_find_owner(const char *store, const char *reference, struct path *path)
+{
+	AUTO(store_entries_deinit) store_entries entries = { 0 };
+	bool is_owner;
+
+	path->text[0] = '\0';
+	if (store)
+		TRY(store_list(store, &entries));
+	vec_for_each(entry, &entries) {
+		TRY(defines(store, entry, reference, &is_owner));
+		if (is_owner && path->text[0])
+			return error_usage("both %s and %s have %s; choose with -x", path->text,
+					   entry->origin, reference);
+		if (is_owner)
+			path_format(path, "%s", entry->origin);
+	}
+	return NULL;
+}
