@@ -58,7 +58,9 @@ format:
 
 bench: all
 	@$(PACKAGES) bench
-	$(PYTHON) bench/compare.py --kymo build/kymo --perf $(or $(PERF),perf) --inputs build/bench
+	@$(call build,build)
+	build/bench/live_path
+	$(PYTHON) bench/compare.py --kymo build/kymo --perf $(or $(PERF),perf) --inputs build/inputs
 
 clean:
 	rm -rf build build-*/ flame.svg

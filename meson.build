@@ -53,3 +53,4 @@ executable('kymo', link_whole: libcommands, dependencies: libkymo_dep, install: 
 
 subdir('tests/unit')
 subdir('tests/fuzz')
+subdir('bench')

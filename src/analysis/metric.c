@@ -180,15 +180,27 @@ struct error *metric_add(metric_list *metrics, const char *definition, struct ev
 	return NULL;
 }
 
+static bool count_alike(const struct event *a, const struct event *b)
+{
+	return a->attr.exclude_user == b->attr.exclude_user &&
+	       a->attr.exclude_kernel == b->attr.exclude_kernel;
+}
+
 struct error *metric_add_usual(metric_list *metrics, struct event_group group)
 {
+	int instructions = event_group_find(group, "instructions");
+	int cycles = event_group_find(group, "cycles");
 	struct path definition;
 
-	TRY(error_tolerate(metric_add(metrics, "IPC=instructions/cycles", group)));
+	if (instructions < 0)
+		return NULL;
+	if (cycles >= 0 && count_alike(group.members[cycles], group.members[instructions]))
+		TRY(metric_add(metrics, "IPC=instructions/cycles", group));
 	for (size_t i = 0; i < group.count; i++) {
 		const char *name = group.members[i]->name;
 
-		if (strcasestr(name, "miss"))
+		if (strcasestr(name, "miss") &&
+		    count_alike(group.members[i], group.members[instructions]))
 			TRY(error_tolerate(metric_add(
 				metrics,
 				path_format(&definition, "%.*s/kinsn=1000*%s/instructions",

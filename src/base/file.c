@@ -113,6 +113,15 @@ struct error *file_write(int fd, struct bytes bytes)
 	return NULL;
 }
 
+uint64_t file_modification_time(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+		return 0;
+	return (uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status.st_mtim.tv_nsec;
+}
+
 bool file_is_same(const char *a, const char *b)
 {
 	struct stat first;

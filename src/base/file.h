@@ -29,6 +29,8 @@ int64_t file_read_number(const char *path, int64_t fallback);
 /* Whether all `size` bytes could be read. */
 bool file_read_at(int fd, uint64_t offset, void *data, size_t size);
 MUST_USE struct error *file_write(int fd, struct bytes bytes);
+/* Of a regular file, in nanoseconds since 1970; otherwise 0. */
+uint64_t file_modification_time(const char *path);
 /* Whether two names lead to one regular file. */
 bool file_is_same(const char *a, const char *b);
 /* Appends the first `size` bytes of `from` to `to`. */

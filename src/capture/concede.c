@@ -2,7 +2,7 @@
 
 #include "events/modifiers.h"
 
-static bool occurs_in_user_mode(const struct perf_event_attr *attr)
+bool event_occurs_in_user_mode(const struct perf_event_attr *attr)
 {
 	if (attr->type == PERF_TYPE_BREAKPOINT)
 		return !(attr->bp_addr >> 63);
@@ -18,7 +18,7 @@ bool event_concede(struct event_spec *spec, int errnum)
 	struct perf_event_attr *attr = &spec->attr;
 
 	if (refusal_is_of_permission(errnum)) {
-		if (spec->modes_given || attr->exclude_kernel || !occurs_in_user_mode(attr))
+		if (spec->modes_given || attr->exclude_kernel || !event_occurs_in_user_mode(attr))
 			return false;
 		attr->exclude_kernel = attr->exclude_hv = 1;
 		attr->exclude_callchain_kernel = !!(attr->sample_type & PERF_SAMPLE_CALLCHAIN);

@@ -22,6 +22,8 @@ static inline bool refusal_is_of_settings(int errnum)
 	return errnum == EINVAL || errnum == EOPNOTSUPP;
 }
 
+bool event_occurs_in_user_mode(const struct perf_event_attr *attr);
+
 /*
  * Gives up one thing that the user did not insist on: kernel mode, a level of precision, or leaving
  * guests out. False if none of them can have caused the refusal. An event that occurs only in the

@@ -100,6 +100,11 @@ static struct error *negotiate(struct opener *opener, size_t event, struct open_
 	struct event_spec trial = *spec;
 	int errnum;
 
+	if (spec->attr.type == PERF_TYPE_SOFTWARE && spec->attr.exclude_kernel &&
+	    !event_occurs_in_user_mode(&spec->attr)) {
+		*support = SUPPORT_NEEDS_KERNEL;
+		return NULL;
+	}
 	trial.attr.exclude_guest |= !spec->guest_given;
 	do {
 		*fd = open_counter(opener, &trial, request);

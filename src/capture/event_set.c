@@ -13,6 +13,7 @@
 #define RING_SIZE_FOR_STACKS (4 * MIB)
 #define RING_SIZE_PLAIN (512 * KIB)
 /* Samples that are not paced by a modest frequency come in bursts, and get more room if there is.
+ * So do rings that overwrite.
  */
 #define BURST_FACTOR 8
 #define MODEST_FREQUENCY 2000
@@ -172,8 +173,9 @@ static size_t usual_ring_size(const struct plan *plan)
 static bool may_burst(const struct plan *plan)
 {
 	vec_for_each(spec, &plan->events) {
-		if (spec->attr.sample_period > (spec->attr.freq ? MODEST_FREQUENCY : 0))
-			return !spec->attr.write_backward;
+		if (spec->attr.write_backward ||
+		    spec->attr.sample_period > (spec->attr.freq ? MODEST_FREQUENCY : 0))
+			return true;
 	}
 	return false;
 }
@@ -290,7 +292,6 @@ struct error *event_set_describe(const struct event_set *set, const struct plan 
 	vec_for_each(spec, &plan->events) {
 		TRY(event_table_add(table, &spec->attr, spec->name, &event));
 		event->leader = (uint32_t)spec->leader;
-		event->attr.write_backward = 0; /* we put them in order */
 	}
 	event = table->events.items[0];
 	event->attr.mmap = event->attr.mmap2 = event->attr.comm = event->attr.comm_exec =

@@ -14,6 +14,7 @@ struct descriptor {
 	int fd;
 	uint32_t event; /* index in the plan, or TRACKING_EVENT */
 	uint64_t id;
+	uint64_t known_losses;
 	bool is_leader;
 };
 

@@ -8,6 +8,9 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/utsname.h>
+#if defined(__x86_64__) || defined(__i386__)
+#include <cpuid.h>
+#endif
 #include <unistd.h>
 
 /* Stops at the first CPU: listing them all makes the kernel interrupt each one. */
@@ -53,6 +56,30 @@ static struct error *read_capabilities(const char *pmu, struct recording_info *i
 	return NULL;
 }
 
+/* perf tells VMX from SVM by this. */
+static struct error *read_cpu_id(struct recording_info *info)
+{
+	char id[64] = "";
+
+#if defined(__x86_64__) || defined(__i386__)
+	unsigned vendor[4] = { 0 };
+	unsigned version = 0;
+	unsigned unused;
+
+	__get_cpuid(0, &unused, &vendor[0], &vendor[2], &vendor[1]);
+	__get_cpuid(1, &version, &unused, &unused, &unused);
+
+	unsigned family = version >> 8 & 0xf;
+	unsigned model = (version >> 4 & 0xf) | (family >= 6 ? version >> 12 & 0xf0 : 0);
+
+	snprintf(id, sizeof(id), "%s,%u,%u,%u", (const char *)vendor,
+		 family + (family == 0xf ? version >> 20 & 0xff : 0), model, version & 0xf);
+#else
+	file_read_line("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1", id, sizeof(id));
+#endif
+	return id[0] ? intern_string(&info->strings, id, &info->cpu_id) : NULL;
+}
+
 struct error *host_describe(struct recording_info *info)
 {
 	static const char *const core_pmus[] = { "cpu", "cpu_core", "cpu_atom" };
@@ -69,5 +96,6 @@ struct error *host_describe(struct recording_info *info)
 		(uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / KIB;
 	for (size_t i = 0; i < ARRAY_SIZE(core_pmus); i++)
 		TRY(read_capabilities(core_pmus[i], info));
+	TRY(read_cpu_id(info));
 	return read_cpu_model(info);
 }

@@ -2,9 +2,11 @@
 
 #include "abi/sample.h"
 #include "base/workers.h"
+#include "capture/drain.h"
 #include "capture/event_set.h"
 #include "capture/host.h"
 #include "capture/snapshot.h"
+#include "capture/waiting.h"
 #include "tracepoint/tracing_data.h"
 
 #include <errno.h>
@@ -32,10 +34,9 @@ struct live {
 	atomic_int hurried_rounds;
 
 	/* The draining thread's own. */
-	struct record_store store;
-	record_list drained;
-	size_t drained_bytes;
-	uint64_t newest_time;
+	struct drain drain;
+	bool was_crowded; /* some ring has been so full that it may have dropped records */
+	uint64_t losses_read_at;
 	size_t watched_descriptors;
 
 	/* Passed from that thread to the reader. */
@@ -53,55 +54,13 @@ static struct live *live_of(struct source *source)
 	return CONTAINER_OF(source, struct live, source);
 }
 
-static struct error *announce_mapping(const struct live *live, const uint8_t *record)
-{
-	struct mmap_record mmap;
-
-	if (record_type(record) != PERF_RECORD_MMAP2 || !live->options.on_mapping ||
-	    !mmap_decode(record, &mmap))
-		return NULL;
-	return live->options.on_mapping(live->options.context, &mmap);
-}
-
-/* A ring_visitor. Of a stack it copies only the part in use, which is most of our saving. */
-static struct error *copy_record(void *context, const uint8_t *bytes)
-{
-	struct live *live = context;
-	const struct event *event = event_table_owner(&live->source.info.events, bytes);
-	struct sample_fields sample;
-	struct buffer *out;
-
-	TRY(vec_reserve(&live->drained, 1));
-	TRY(record_store_begin(&live->store, &out));
-	if (record_type(bytes) == PERF_RECORD_SAMPLE && event &&
-	    event_has(event, PERF_SAMPLE_STACK_USER) && sample_decode(&event->attr, bytes, &sample))
-		sample_encode(&event->attr, &sample, out);
-	else
-		buffer_put(out, bytes, record_size(bytes));
-
-	struct record *record = &live->drained.items[live->drained.count++];
-
-	*record = record_store_end(&live->store);
-	record->event = event;
-	record->time = event ? event_record_time(event, record->bytes) : 0;
-	live->newest_time = MAX(live->newest_time, record->time);
-	live->drained_bytes += record_size(record->bytes);
-	return announce_mapping(live, record->bytes);
-}
-
-static struct error *copy_records(struct live *live, const struct buffer *records)
-{
-	TRY(buffer_check(records));
-	for (size_t at = 0; at < records->size; at += record_size(records->data + at))
-		TRY(copy_record(live, records->data + at));
-	return NULL;
-}
-
 static struct error *drain_rings(struct live *live)
 {
 	vec_for_each(ring, &live->events.rings) {
-		if (ring->ring.control && !ring->ring.overwrites)
-			TRY(ring_drain(&ring->ring, copy_record, live));
+		if (!ring->ring.control || ring->ring.overwrites)
+			continue;
+		live->was_crowded |= ring_used(&ring->ring) >= ring->ring.size / 2;
+		TRY(drain_ring(&live->drain, &ring->ring));
 	}
 	return NULL;
 }
@@ -110,16 +69,37 @@ static struct error *publish(struct live *live, uint64_t horizon)
 {
 	LOCK_SCOPE(&live->lock);
 
-	TRY(vec_append(&live->queue.records, live->drained.items, live->drained.count));
-	live->has_news |= live->drained.count || horizon != live->queue.horizon;
+	TRY(vec_append(&live->queue.records, live->drain.records.items, live->drain.records.count));
+	live->has_news =
+		true; /* even of nothing, so that a reader with a screen can keep it alive */
 	live->queue.horizon = horizon;
-	live->queued_bytes += live->drained_bytes;
-	live->drained.count = live->drained_bytes = 0;
-	if (live->has_news)
-		pthread_cond_broadcast(&live->changed);
+	live->queued_bytes += live->drain.bytes;
+	live->drain.records.count = live->drain.bytes = 0;
+	pthread_cond_broadcast(&live->changed);
 	while (live->queued_bytes > QUEUE_LIMIT && !live->is_aborted)
 		pthread_cond_wait(&live->changed, &live->lock);
 	return NULL;
+}
+
+/* A LOST record waits for a later record to carry it, so the events' own counts are passed on too.
+ */
+static struct error *add_loss_totals(struct live *live)
+{
+	AUTO(buffer_deinit) struct buffer records = { 0 };
+	const struct perf_event_attr *attr = &live->source.info.events.events.items[0]->attr;
+
+	live->was_crowded = false;
+	live->losses_read_at = monotonic_ns();
+	vec_for_each(descriptor, &live->events.descriptors) {
+		uint64_t lost = descriptor_lost_records(descriptor, &live->plan);
+
+		if (lost <= descriptor->known_losses)
+			continue;
+		lost_samples_encode(attr, &(struct record_stamp){ .id = descriptor->id },
+				    lost - descriptor->known_losses, &records);
+		descriptor->known_losses = lost;
+	}
+	return drain_add(&live->drain, &records);
 }
 
 /* Whatever led to a record of the first pass is in some ring by the time of the second. */
@@ -128,26 +108,13 @@ static struct error *drain_round(struct live *live)
 	TRY(drain_rings(live));
 
 	/* Samples that are read only at the end may be older than anything. */
-	uint64_t horizon = live->options.sampling->overwrites ? 0 : live->newest_time;
+	uint64_t horizon = live->options.sampling->overwrites ? 0 : live->drain.newest_time;
 
 	TRY(drain_rings(live));
+	if (live->was_crowded &&
+	    monotonic_ns() - live->losses_read_at >= DRAIN_INTERVAL_MS * NS_PER_SECOND / 1000)
+		TRY(add_loss_totals(live));
 	return publish(live, horizon);
-}
-
-/* LOST records miss what was dropped last, so the recording closes with each event's own total. */
-static struct error *add_loss_totals(struct live *live)
-{
-	AUTO(buffer_deinit) struct buffer records = { 0 };
-	const struct perf_event_attr *attr = &live->source.info.events.events.items[0]->attr;
-
-	vec_for_each(descriptor, &live->events.descriptors) {
-		uint64_t lost = descriptor_lost_records(descriptor, &live->plan);
-
-		if (lost)
-			lost_samples_encode(attr, &(struct record_stamp){ .id = descriptor->id },
-					    lost, &records);
-	}
-	return copy_records(live, &records);
 }
 
 static struct error *wait_for_records(struct live *live, bool *is_over)
@@ -189,10 +156,10 @@ static struct error *drain_until_over(struct live *live)
 	}
 	vec_for_each(ring, &live->events.rings) {
 		if (ring->ring.overwrites)
-			TRY(ring_read_survivors(&ring->ring, copy_record, live));
+			TRY(drain_ring(&live->drain, &ring->ring));
 	}
 	TRY(add_loss_totals(live));
-	return publish(live, live->newest_time);
+	return publish(live, live->drain.newest_time);
 }
 
 static void *run_drainer(void *context)
@@ -243,8 +210,7 @@ static void destroy_live(struct source *source)
 	}
 	error_destroy(live->error);
 	record_list_deinit(&live->queue.records);
-	record_list_deinit(&live->drained);
-	record_store_deinit(&live->store);
+	drain_deinit(&live->drain);
 	close_guarded(&live->epoll_fd);
 	close_guarded(&live->abort_fd);
 	close_guarded(&live->delay_fd);
@@ -303,6 +269,7 @@ struct error *live_open(const struct live_options *options, event_spec_list *eve
 	*live = (struct live){
 		.source = { .read = read_batch, .destroy = destroy_live },
 		.options = *options,
+		.drain = { &live->source.info.events, options->on_mapping, options->context },
 		.epoll_fd = -1,
 		.abort_fd = -1,
 		.delay_fd = -1,
@@ -332,7 +299,7 @@ static struct error *add_snapshot(struct live *live)
 		with_kernel |= !spec->attr.exclude_kernel;
 	TRY(snapshot_take(&live->source.info.events.events.items[0]->attr, live->options.target,
 			  with_kernel, &records));
-	return copy_records(live, &records);
+	return drain_add(&live->drain, &records);
 }
 
 static struct error *start_delay(struct live *live, uint64_t milliseconds)

@@ -19,6 +19,12 @@ struct ring {
 MUST_USE struct error *ring_map(struct ring *ring, int fd, size_t size, bool overwrites);
 void ring_unmap(struct ring *ring);
 
+static inline size_t ring_used(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED) -
+	       ring->control->data_tail;
+}
+
 /* Must copy what it wants to keep: `record` is good only until it returns. */
 typedef struct error *ring_visitor(void *context, const uint8_t *record);
 

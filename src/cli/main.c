@@ -17,6 +17,9 @@ static const struct command *const commands[] = {
 	&mem_report_command,
 	&probe_command,
 	&symbols_command,
+	&kvm_record_command,
+	&kvm_report_command,
+	&kvm_live_command,
 	&evlist_command,
 	&buildid_list_command,
 	&buildid_cache_command,
@@ -52,9 +55,8 @@ static struct error *no_such_command(char **words)
 				      commands[i]->name);
 	}
 	if (relatives.size)
-		return error_usage(
-			"'%s' must be followed by more, and then the options: there are %s",
-			words[0], buffer_text(&relatives));
+		return error_usage("'%s' needs more words: there are %s", words[0],
+				   buffer_text(&relatives));
 	if (list_contains(perfs_commands, slice_of(words[0])))
 		return error_usage(
 			"perf's command '%s' is not in kymo ('kymo --help' lists what is)",
@@ -63,11 +65,34 @@ static struct error *no_such_command(char **words)
 			   suggestion_text(&suggestion));
 }
 
+/* perf also takes options after the first word, as in "kvm -i FILE stat report". They move back. */
+static bool gather_words(const struct command *command, char **words)
+{
+	size_t count = command_word_count(command);
+	struct command rest = { .name = command->name + strcspn(command->name, " ") };
+
+	if (count == 1 || matching_words(command, words) != 1 || !words[1] || words[1][0] != '-')
+		return false;
+	for (size_t at = 2; words[at] && strcmp(words[at], "--") != 0; at++) {
+		if (matching_words(&rest, words + at) != count - 1)
+			continue;
+		for (size_t i = 0; i + 1 < count; i++) {
+			char *word = words[at + i];
+
+			memmove(words + 2 + i, words + 1 + i, (at - 1) * sizeof(*words));
+			words[1 + i] = word;
+		}
+		return true;
+	}
+	return false;
+}
+
 static struct error *find_command(char **words, const struct command **command)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		*command = commands[i];
-		if (matching_words(*command, words) == command_word_count(*command))
+		if (matching_words(*command, words) == command_word_count(*command) ||
+		    gather_words(*command, words))
 			return NULL;
 	}
 	return no_such_command(words);

@@ -68,6 +68,16 @@ struct error *set_percent(void *member, const char *value)
 	return NULL;
 }
 
+struct error *set_seconds(void *member, const char *value)
+{
+	uint64_t *nanoseconds = member;
+
+	if (!parse_billionths(slice_of(value), nanoseconds) || !*nanoseconds ||
+	    *nanoseconds > INT64_MAX)
+		return error_usage("'%s' is not a number of seconds above 0", value);
+	return NULL;
+}
+
 struct error *add_ids(void *member, const char *value)
 {
 	return id_list_parse(slice_of(value), member);
@@ -183,13 +193,14 @@ static struct error *parse_long(struct parser *parser, const char *word)
 	if (slice_equals(name, "help"))
 		exit_with_help(parser->command);
 	for_each_option(group, option, parser->command) {
-		if (!option->name)
-			continue;
-		if (slice_equals(name, option->name))
+		if (option->name && slice_equals(name, option->name))
 			return error_context(
 				apply(parser, group, option, equals ? equals + 1 : NULL), "--%s",
 				option->name);
-		suggestion_offer(&suggestion, option->name);
+	}
+	for_each_option(group, option, parser->command) {
+		if (option->name)
+			suggestion_offer(&suggestion, option->name);
 	}
 	return error_usage("%s has no option --%.*s ('kymo %s --help' lists them)%s",
 			   parser->command->name, SLICE_ARGS(name), parser->command->name,

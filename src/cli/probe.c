@@ -3,12 +3,19 @@
 #include "cli/probe_actions.h"
 #include "cli/searching.h"
 #include "cli/terminal.h"
+#include "probe/listings.h"
 
 struct settings {
 	struct probe_request request;
 	uint64_t max_probes;
 	const char *loaded;
 	bool lists;
+	bool lists_functions;
+	bool hides_source_names;
+	const char *lines;
+	const char *source_directory;
+	text_list variable_places;
+	struct variable_listing variables;
 	struct buffer operands;
 	struct path store;
 	struct path program;
@@ -19,6 +26,7 @@ static void settings_deinit(struct settings *settings)
 	probe_subject_close(&settings->request.subject);
 	vec_deinit(&settings->request.added);
 	vec_deinit(&settings->request.deleted);
+	vec_deinit(&settings->variable_places);
 	buffer_deinit(&settings->operands);
 }
 
@@ -38,6 +46,14 @@ static struct error *set_list(void *member, const char *value)
 	return value ? set_text(&settings->request.filter, value) : NULL;
 }
 
+static struct error *set_functions(void *member, const char *value)
+{
+	struct settings *settings = member;
+
+	settings->lists_functions = true;
+	return value ? set_text(&settings->request.filter, value) : NULL;
+}
+
 #define AT(member) offsetof(struct settings, member)
 
 static const struct option_spec options[] = {
@@ -48,6 +64,17 @@ static const struct option_spec options[] = {
 	{ 'd', "del", "PATTERN", add_text, AT(request.deleted),
 	  "remove the probes that match [GROUP:]EVENT" },
 	{ 'l', "list", "[PATTERN]", set_list, 0, "list the probes" },
+	{ 'F', "funcs", "[PATTERN]", set_functions, 0, "list the functions that can be probed" },
+	{ 'L', "line", "RANGE", set_text, AT(lines),
+	  "list the lines of FUNCTION[:FIRST-LAST] or of a FILE" },
+	{ 'V', "vars", "PLACE", add_text, AT(variable_places),
+	  "list the variables that are available there" },
+	{ 0, "externs", NULL, set_true, AT(variables.shows_externs), "with the global ones" },
+	{ 0, "range", NULL, set_true, AT(variables.shows_ranges), "with where each is available" },
+	{ 's', "source", "DIR", set_text, AT(source_directory), "where the sources are now" },
+	{ 0, "no-demangle", NULL, set_true, AT(hides_source_names),
+	  "list functions by their symbols" },
+	{ 0, "demangle", NULL, set_false, AT(hides_source_names), NULL },
 	{ 0, "filter", "PATTERN", set_text, AT(request.filter), "list only such names" },
 	{ 'x', "exec", "FILE", set_text, AT(request.subject.target.path),
 	  "probe this program or library, not the kernel" },
@@ -93,15 +120,36 @@ static struct error *complete(struct settings *settings, char **operands)
 	return search_paths_complete(&target->search, &settings->store);
 }
 
+static struct error *explore(struct settings *settings, struct buffer *out)
+{
+	struct probe_subject *subject = &settings->request.subject;
+
+	TRY(probe_subject_open(subject));
+	settings->variables.filter = settings->request.filter;
+	vec_for_each(place, &settings->variable_places)
+		TRY(probe_list_variables(subject->finder, *place, &settings->variables, out));
+	if (settings->lines)
+		return probe_list_lines(subject->finder, settings->lines,
+					settings->source_directory, out);
+	return settings->lists_functions ?
+		       probe_list_functions(subject->finder, settings->request.filter,
+					    !settings->hides_source_names, out) :
+		       NULL;
+}
+
 static struct error *act(struct settings *settings, struct buffer *out)
 {
 	struct probe_request *request = &settings->request;
 	const struct probe_target *target = &request->subject.target;
 	bool changes = request->added.count || request->deleted.count || settings->loaded;
 
-	if (changes + settings->lists != 1)
+	if (changes + settings->lists + settings->lists_functions + !!settings->lines +
+		    !!settings->variable_places.count !=
+	    1)
 		return error_usage("probe takes one of: -a, -D, -d or --load, which go together; "
 				   "-l; -F; -L; -V");
+	if (!changes && !settings->lists)
+		return explore(settings, out);
 	if (request->uses_cache && (settings->lists || request->deleted.count) &&
 	    (target->path || target->module))
 		TRY(probe_subject_open(&request->subject));

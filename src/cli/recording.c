@@ -66,6 +66,11 @@ static void say_summary(const struct recorder_summary *summary, const char *path
 	say("wrote %" PRIu64 " sample%s of %s to %s (%.3f MB)", summary->samples,
 	    summary->samples == 1 ? "" : "s", buffer_text(&events),
 	    strcmp(path, "-") == 0 ? "standard output" : path, (double)summary->file_size / MIB);
+	if (summary->info->events.events.items[0]->attr.write_backward)
+		say("they span %.3f s; a larger -m keeps more, and so do smaller stacks "
+		    "(--call-graph fp)",
+		    (double)(summary->info->last_sample_time - summary->info->first_sample_time) /
+			    NS_PER_SECOND);
 	vec_for_each(event, &summary->info->events.events) {
 		struct counter_verdict verdict = counter_timing_of(summary->info, *event);
 

@@ -1,7 +1,6 @@
 #include "output/report_section.h"
 
 #define RATIO_WIDTH 6
-#define RATIO_DECIMALS 2
 
 void report_section_deinit(struct report_section *section)
 {
@@ -25,8 +24,7 @@ static struct error *add_ratios(struct report_section *section, const struct gro
 
 		if (metric->group != section->events.members[0]->index)
 			continue;
-		TRY(row ? table_add_real(&section->table, metric_evaluate(metric, row->counts),
-					 RATIO_DECIMALS) :
+		TRY(row ? table_add_ratio(&section->table, metric_evaluate(metric, row->counts)) :
 			  table_add_column(&section->table,
 					   (struct table_column){ metric->name, metric->name,
 								  COLUMN_NUMBER, RATIO_WIDTH }));

@@ -95,6 +95,15 @@ struct error *table_add_real(struct table *table, double number, int decimals)
 	return table_add_text(table, text, isfinite(number) ? text : "");
 }
 
+struct error *table_add_ratio(struct table *table, double ratio)
+{
+	if (!isfinite(ratio))
+		return table_add_real(table, ratio, 0);
+	return table_add_text(
+		table, table_keep(table, ratio != 0 && fabs(ratio) < 0.1 ? "%.3g" : "%.2f", ratio),
+		table_keep(table, "%.9g", ratio));
+}
+
 size_t table_row_count(const struct table *table)
 {
 	return table->columns.count ? table->cells.count / table->columns.count : 0;
@@ -232,7 +241,10 @@ struct error *table_write_json(const struct table *table, const char *indent, st
 
 	buffer_putc(out, '[');
 	for (size_t row = 0; row < table_row_count(table); row++) {
-		buffer_printf(out, "%s\n%s", row ? "," : "", indent);
+		buffer_printf(out, "%s%s%s", row ? "," : "", indent ? "\n" : "",
+			      indent	  ?:
+				      row ? " " :
+					    "");
 		for (size_t i = 0; i < table->columns.count; i++) {
 			buffer_puts(out, i ? ", " : "{");
 			put_json_string(out, table->columns.items[i].key);

@@ -41,6 +41,8 @@ MUST_USE struct error *table_add_number(struct table *table, uint64_t number);
 MUST_USE struct error *table_add_percent(struct table *table, uint64_t part, uint64_t whole);
 /* For a COLUMN_NUMBER. NaN is shown as "-", and has no value: null in JSON, and empty in CSV. */
 MUST_USE struct error *table_add_real(struct table *table, double number, int decimals);
+/* The same with two significant digits or more, and nine for programs. */
+MUST_USE struct error *table_add_ratio(struct table *table, double ratio);
 /* A copy that lives as long as the table, for a header or a cell; NULL if memory ran out. */
 PRINTF_LIKE(2) const char *table_keep(struct table *table, const char *format, ...);
 
@@ -54,7 +56,7 @@ void table_write_row(const struct table *table, size_t row, const char *separato
 		     struct output *output);
 MUST_USE struct error *table_write_csv(const struct table *table, bool with_header,
 				       struct output *output);
-/* An array of objects, each on a line that starts with `indent`. */
+/* An array of objects, each on a line that starts with `indent`; or all on one, if that is NULL. */
 MUST_USE struct error *table_write_json(const struct table *table, const char *indent,
 					struct output *output);
 

@@ -42,6 +42,7 @@ static void compare_with_host(const struct recording_info *info, struct search_p
 	struct utsname host = { 0 };
 
 	uname(&host);
+	search->unnamed_kernel = !info->os_release;
 	search->other_kernel = info->os_release && strcmp(host.release, info->os_release) != 0;
 	search->other_machine = search->other_kernel ||
 				(info->hostname && strcmp(host.nodename, info->hostname) != 0);
@@ -74,6 +75,7 @@ struct error *session_open(const struct session_options *options, struct session
 
 	opened->arch = arch_of(info);
 	compare_with_host(info, &search);
+	search.recorded_by = file_modification_time(options->path);
 	TRY(tracing_data_decode(buffer_bytes(&info->tracing_data), &opened->tracing_data));
 	TRY(binary_set_create(&search, &info->symbols, &opened->binaries));
 	timeline_init(&opened->timeline, opened->source, opened->binaries, options->mode);

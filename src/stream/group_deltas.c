@@ -72,8 +72,12 @@ struct error *group_deltas_read(struct group_deltas *deltas, const struct event_
 		}
 		key.id = counter.id;
 		TRY(intern(&deltas->counters, &key, sizeof(key), &number));
+		/* Where old samples were overwritten, so was what the first value was counted in.
+		 */
 		if (number == deltas->states.count)
-			TRY(vec_push(&deltas->states, (struct counter_state){ .gaps = gaps }));
+			TRY(vec_push(&deltas->states,
+				     (struct counter_state){
+					     attr->write_backward ? counter.value : 0, gaps }));
 
 		struct counter_state *state = &deltas->states.items[number];
 

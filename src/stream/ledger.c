@@ -32,6 +32,8 @@ static const struct loss_description descriptions[LOSS_KINDS] = {
 				   "counter deltas span lost samples",
 				   "the totals are right, but what was counted in the gap goes to "
 				   "the next sample" },
+	[LOSS_UNPAIRED] = { "unpaired", "KVM event not timed", "KVM events not timed",
+			    "records may have been lost between their begins and their ends" },
 	[LOSS_UNFINISHED_RECORDING] = { "unfinished_recordings", "recording is unfinished",
 					"recordings are unfinished",
 					"its recorder was killed or is still running; all that it "

@@ -116,3 +116,12 @@ struct error *order_add(struct order_queue *queue, struct source_batch *batch)
 		TRY(release_oldest(queue, (waiting->count + 1) / 2));
 	return NULL;
 }
+
+struct error *order_pull(struct order_queue *queue, struct source *source,
+			 struct source_batch *arrivals)
+{
+	TRY(source->read(source, arrivals));
+	TRY(order_add(queue, arrivals));
+	source->ledger.counts[LOSS_LATE_RECORDS] = queue->late_records;
+	return NULL;
+}

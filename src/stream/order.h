@@ -35,6 +35,10 @@ void order_deinit(struct order_queue *queue);
 /* Takes over the batch's records, and leaves its list empty. */
 MUST_USE struct error *order_add(struct order_queue *queue, struct source_batch *batch);
 
+/* Reads a batch from the source into `arrivals` and adds it. Late records enter its ledger. */
+MUST_USE struct error *order_pull(struct order_queue *queue, struct source *source,
+				  struct source_batch *arrivals);
+
 /* Takes the next record in order, and its reference. NULL if none has been released. */
 static inline const struct record *order_take(struct order_queue *queue)
 {

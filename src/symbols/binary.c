@@ -162,14 +162,18 @@ struct error *binary_hold(struct binary *binary, uint32_t pid, uint64_t start, u
 {
 	struct binary_state *state = state_of(binary);
 
-	if (binary->identity.kind != BINARY_ELF || pthread_mutex_trylock(&state->lock) != 0)
+	if ((binary->identity.kind != BINARY_ELF && binary->identity.kind != BINARY_JIT) ||
+	    pthread_mutex_trylock(&state->lock) != 0)
 		return NULL;
+	if (binary->identity.kind == BINARY_JIT && !state->contents.map_pid)
+		binary_contents_follow_jit(&state->contents, pid);
 
 	if (state->contents.code && !binary->identity.build_id.size)
 		state->is_ambiguous |= elf_file_was_overwritten(binary_file(binary));
 
-	struct error *error =
-		state->contents.code ? NULL : open_through_process(state, pid, start, end);
+	struct error *error = state->contents.code || binary->identity.kind == BINARY_JIT ?
+				      NULL :
+				      open_through_process(state, pid, start, end);
 
 	pthread_mutex_unlock(&state->lock);
 	return error;

@@ -5,13 +5,18 @@
 #include "symbols/store.h"
 #include "symbols/text_symbols.h"
 
+#include <fcntl.h>
+
 void binary_contents_deinit(struct binary_contents *contents)
 {
 	elf_code_destroy(TAKE(contents->code));
 	symbol_table_deinit(&contents->listed);
+	if (contents->map_folder)
+		close(contents->map_folder - 1);
 }
 
-/* Without a build id there is less to go on: what the recorder noted, or else the inode. */
+/* Without a build id there is less to go on: what the recorder noted, or else the inode, and that
+ * the file is older than the recording. */
 static bool is_right_file(const struct binary_contents *contents, const struct elf_file *file)
 {
 	const struct binary_identity *identity = contents->identity;
@@ -22,17 +27,25 @@ static bool is_right_file(const struct binary_contents *contents, const struct e
 	if (contents->expected.size)
 		return found.size == contents->expected.size &&
 		       found.modified == contents->expected.modified;
-	return !identity->inode || identity->inode == file->status.st_ino ||
-	       contents->search->other_machine || contents->search->root;
+	if (!identity->inode || contents->search->other_machine || contents->search->root)
+		return true;
+	return identity->inode == file->status.st_ino &&
+	       found.modified <= (contents->search->recorded_by ?: UINT64_MAX);
 }
 
-/* For what belongs to the running kernel. Without a build id, only the release can tell. */
+/* For what belongs to the running kernel. Without a build id, the release must tell, or else the
+ * address. */
 static bool is_of_other_kernel(const struct binary_contents *contents, struct build_id running)
 {
-	const struct build_id *recorded = &contents->identity->build_id;
+	const struct binary_identity *identity = contents->identity;
+	const char *symbol;
 
-	return recorded->size && running.size ? !build_id_equals(recorded, &running) :
-						contents->search->other_kernel;
+	if (identity->build_id.size && running.size)
+		return !build_id_equals(&identity->build_id, &running);
+	if (contents->search->unnamed_kernel && identity->kind == BINARY_KERNEL &&
+	    identity->load_address)
+		return identity->load_address != running_kernel_text_start(&symbol);
+	return contents->search->other_kernel;
 }
 
 static struct error *adopt_file(struct binary_contents *contents, struct elf_file **file)
@@ -113,11 +126,45 @@ static struct error *load_list(struct binary_contents *contents, const char *pat
 	return parse(slice_of_bytes(buffer_bytes(&text)), &contents->listed);
 }
 
+void binary_contents_follow_jit(struct binary_contents *contents, uint32_t pid)
+{
+	AUTO(buffer_deinit) struct buffer status = { 0 };
+	uint64_t own_pid = 0;
+	struct stat theirs;
+	struct stat ours;
+	struct path path;
+
+	error_destroy(file_read(path_format(&path, "/proc/%u/status", pid), &status));
+	for (struct slice rest = slice_of_bytes(buffer_bytes(&status)), line;
+	     slice_next_line(&rest, &line);) {
+		if (slice_eat(&line, "NStgid:")) { /* in each pid namespace, the innermost last */
+			for (struct slice word; (word = slice_word(&line)).size;)
+				parse_decimal(word, &own_pid);
+		}
+	}
+
+	AUTO_CLOSE int folder = open(path_format(&path, "/proc/%u/root/tmp", pid),
+				     O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (!own_pid || fstat(folder, &theirs) < 0)
+		return;
+	contents->map_pid = (uint32_t)own_pid;
+	if (strcmp(path_format(&path, "/tmp/perf-%u.map", contents->map_pid),
+		   contents->identity->path) != 0 ||
+	    stat("/tmp", &ours) < 0 || ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino)
+		contents->map_folder = take_fd(&folder) + 1;
+}
+
 static struct error *load_jit_map(struct binary_contents *contents)
 {
 	const struct search_paths *search = contents->search;
 	struct path path;
 
+	if (contents->map_folder)
+		return load_list(contents,
+				 path_format(&path, "/proc/self/fd/%d/perf-%u.map",
+					     contents->map_folder - 1, contents->map_pid),
+				 perf_map_parse);
 	if (search->root &&
 	    access(path_format(&path, "%s%s", search->root, contents->identity->path), F_OK) == 0)
 		return load_list(contents, path.text, perf_map_parse);

@@ -13,6 +13,8 @@ struct binary_contents {
 	struct elf_code *code; /* for the kinds that have a file, and for a vmlinux */
 	struct symbol_table listed; /* for those whose symbols come as text */
 	uint64_t relocation; /* for all but files: address - offset */
+	int map_folder; /* of a JIT in a container: 1 + a descriptor of its /tmp; or 0 */
+	uint32_t map_pid; /* as it knows itself there */
 	bool lists_same_boot; /* kallsyms is not the running kernel's, but the recording's own */
 	struct file_stamp expected; /* of a file without a build id; zero if unknown */
 };
@@ -24,5 +26,8 @@ MUST_USE struct error *binary_contents_load(struct binary_contents *contents,
 					    const struct binary_contents *kernel);
 /* Takes the file at `path` if it is the right one and none has been found yet. */
 MUST_USE struct error *binary_contents_try_file(struct binary_contents *contents, const char *path);
+/* Notes where a live process writes its perf-PID.map, if that is not where we would. */
+void binary_contents_follow_jit(struct binary_contents *contents, uint32_t pid);
+
 /* Turns "/lib/modules/.../kvm-amd.ko.xz" or "[kvm_amd]" into "[kvm_amd]". */
 void module_display_name(const char *path, struct buffer *out);

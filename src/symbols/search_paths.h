@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 
@@ -15,4 +16,6 @@ struct search_paths {
 	/* Where the addresses come from, as far as that is known. */
 	bool other_kernel;
 	bool other_machine;
+	bool unnamed_kernel; /* the recording does not give its release */
+	uint64_t recorded_by; /* in nanoseconds since 1970; or 0 */
 };

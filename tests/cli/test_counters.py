@@ -10,7 +10,7 @@ from perfdata import Event, Recording
 from support import assert_one_error, corpus, kymo, ledger_count, perf, report, rows, samples_by
 
 GROUP_WITH_IDS = 4 | 8
-PRECISE = 15  # its position among the attr's flags
+EXCLUDE_KERNEL, PRECISE = 5, 15  # positions among the attr's flags
 OS_RELEASE, CPU_PMU_CAPS = 4, 28
 
 
@@ -190,3 +190,24 @@ def test_memory_reports_say_what_they_need(shares_recording):
     assert_one_error(kymo("mem", "report", "-i", shares_recording, status=1), "no data addresses")
     assert_one_error(kymo("report", "-s", "mem", "-i", shares_recording, status=1), "mem record")
     assert_one_error(kymo("mem", status=2), "'mem record', 'mem report'")
+
+
+def test_overwritten_history_is_charged_to_nobody(can_record, program):
+    script = f"taskset 1 {program('faults.c')} 200000"
+    said = kymo("record", "-e", "cpu-clock", "--counters", "page-faults", "--overwrite", "-m", "1",
+                "sh", "-c", script).stderr
+    assert "they span" in said
+    assert max(period for period, event in periods() if "faults" in event) < 20000
+
+
+def test_small_ratios_keep_their_digits_and_modes_are_not_mixed(functions):
+    recording = functions.start(group("cycles:u", "instructions"))
+    recording.events[0].flags += (EXCLUDE_KERNEL,)
+    snapshot(recording, functions, "f", 4000000, 3)
+    recording.write()
+    row = rows("--metric", "x=instructions/cycles")[0]
+    assert row["x"] == 7.5e-7 and "IPC" not in row
+
+
+def test_switches_in_user_mode_are_not_counted_as_none(can_record):
+    assert "needs kernel mode" in kymo("stat", "-e", "cs:u", "sleep", "0.01").stderr

@@ -15,7 +15,8 @@ import pytest
 
 import perfdata
 from conditions import need_tracepoints, with_mounts
-from support import (KYMO, assert_one_error, folded, kymo, ledger_count, need, perf, report, run,
+from support import (KYMO, assert_one_error, corpus, folded, kymo, ledger_count, need, perf,
+                     report, run,
                      sample_count, samples_by, share, start, wait_until)
 
 pytestmark = pytest.mark.usefixtures("can_record")
@@ -333,3 +334,25 @@ def test_json_carries_the_ledger(lossy):
 def test_the_recorder_and_the_readers_agree_on_the_ledger(program):
     result = kymo("record", "-q", program("recurse.c"), "200", "0.1")
     assert ledger_count(result.stderr, "stacks truncated") == ledger()["truncated_stacks"] > 50
+
+
+def test_a_binary_without_an_id_that_is_newer_than_perfs_recording_is_not_used(program):
+    shutil.copy(program("shares.c", "-Wl,--build-id=none"), "app")
+    perf("record", "-o", "perf.data", "./app", "0.1")
+    assert "sixty" in kymo("report").stdout
+    shutil.copy(program("recurse.c", "-Wl,--build-id=none"), "app")
+    assert "1 binary changed" in kymo("report").stderr
+
+
+def test_an_unnamed_kernel_at_another_address_is_not_ours():
+    result = kymo("report", "-i", corpus() / "pipe-eventtype-3.8.data", "-d", "[kernel.kallsyms]")
+    assert set(re.findall(r"\[k\] (..)", result.stdout)) == {"0x"}
+
+
+def test_jit_code_in_a_container_has_names():
+    script = f"mount -t tmpfs none /tmp; exec {need('node')} --perf-basic-prof -"
+    if run(["unshare", "-pfm", "true"], status=None).returncode:
+        pytest.skip("this user may not make namespaces")
+    said = kymo("record", "unshare", "-pfm", "sh", "-c", script,
+                input="function hot() { for (let i = 0; i < 1e9; i++); } process.chdir('/'); hot();").stderr
+    assert "missing" not in said and "*hot" in kymo("report").stdout

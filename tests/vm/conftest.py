@@ -13,10 +13,12 @@ import lab  # noqa: E402 (it needs tests/cli on the path)
 @pytest.fixture(scope="session")
 def boot(tmp_path_factory):
     """Runs a script from tests/vm/scripts in a new guest, beside programs from tests/programs."""
-    def run_guest(architecture, script, programs=(), options=()):
+    def run_guest(architecture, script, programs=(), options=(), files=()):
         folder = tmp_path_factory.mktemp(Path(script).stem)
         shutil.copy(lab.HERE / "scripts" / script, folder / "run.sh")
         shutil.copy(lab.HERE / "scripts" / "steps.sh", folder)
+        for path in files:
+            shutil.copy(path, folder)
         for program in programs:
             lab.build(architecture, folder, program)
         result = lab.run(*options, architecture, folder)

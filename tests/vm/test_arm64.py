@@ -109,4 +109,4 @@ def test_counter_snapshots_give_shares_and_ipc(guest, name):
     large, small = found["three_quarters"], found["one_quarter"]
     for counter in "period:cycles", "period:instructions":
         assert large[counter] / (large[counter] + small[counter]) == pytest.approx(0.75, abs=0.005)
-    assert large["IPC"] == small["IPC"] == 0.25
+    assert [large["IPC"], small["IPC"]] == pytest.approx([0.25, 0.25], abs=0.001)

@@ -1,0 +1,1 @@
+executable('live_path', 'live_path.c', dependencies: libkymo_dep)

@@ -1,0 +1,26 @@
+/* Copies records out of rings into memory of our own, ready to be queued. For one thread. */
+#pragma once
+
+#include "abi/sideband.h"
+#include "capture/ring.h"
+#include "stream/record.h"
+
+/* Zero it and set the first three members. */
+struct drain {
+	const struct event_table *events;
+	/* Is told of each mapping at once. May be NULL. */
+	struct error *(*on_mapping)(void *context, const struct mmap_record *mmap);
+	void *context;
+
+	record_list records; /* the caller takes these, and zeroes `bytes` */
+	size_t bytes;
+	uint64_t newest_time;
+	struct record_store store;
+};
+
+void drain_deinit(struct drain *drain);
+
+/* Everything is ours before the ring's tail moves, wrapped records too. */
+MUST_USE struct error *drain_ring(struct drain *drain, struct ring *ring);
+/* Adds records that we made ourselves. */
+MUST_USE struct error *drain_add(struct drain *drain, const struct buffer *records);

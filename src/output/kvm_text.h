@@ -1,0 +1,14 @@
+/* What `kvm stat report` prints, and `kvm stat live` for each interval. */
+#pragma once
+
+#include "output/kvm_table.h"
+
+struct kvm_block {
+	const struct kvm_stats *stats;
+	struct kvm_view view;
+	enum output_format format; /* JSON takes one line */
+	const char *histogram; /* the name of a row whose distribution follows; or NULL */
+	double seconds; /* since a live run began; 0 for a recording */
+};
+
+MUST_USE struct error *kvm_block_write(const struct kvm_block *block, struct output *output);

@@ -1,0 +1,42 @@
+"""Builds the unit test of overwritten rings under ThreadSanitizer, with and without the copy."""
+
+import platform
+
+import pytest
+
+from support import ROOT, need, run
+
+SOURCES = ROOT / "src"
+MODULES = ["capture/ring", "stream/order", "stream/record", "abi/sample", "abi/sideband",
+           "abi/build_id", "abi/event_table",
+           "abi/event_names", "base/buffer", "base/error", "base/file", "base/map", "base/suggest",
+           "base/text", "base/vec"]
+COPY_TAKEN = "record->event = event;"
+FLAGS = ["-O1", "-D_GNU_SOURCE", "-fsanitize=thread", f"-I{SOURCES}"]
+
+
+@pytest.fixture(scope="module")
+def run_with(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("overwriting")
+    run([need("gcc"), *FLAGS, "-c", ROOT / "tests/unit/test_overwriting.c",
+         *(SOURCES / f"{name}.c" for name in MODULES)], cwd=folder)
+
+    def build_and_run(drain):
+        run(["gcc", *FLAGS, "-x", "c", "-", "-x", "none", *folder.glob("*.o"), "-lcmocka"],
+            input=drain)
+        # This sanitizer cannot cope with as much address randomisation as new kernels have.
+        return run(["setarch", platform.machine(), "-R", "./a.out"], status=None)
+
+    return build_and_run
+
+
+def test_there_is_no_race(run_with):
+    result = run_with((SOURCES / "capture/drain.c").read_text())
+    assert result.returncode == 0 and "ThreadSanitizer" not in result.stderr, result.stderr
+
+
+def test_it_fails_without_the_copy(run_with):
+    drain = (SOURCES / "capture/drain.c").read_text()
+    assert COPY_TAKEN in drain
+    result = run_with(drain.replace(COPY_TAKEN, COPY_TAKEN + " record->bytes = bytes;"))
+    assert result.returncode != 0 and "FAILED" in result.stdout + result.stderr

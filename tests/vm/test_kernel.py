@@ -1,0 +1,116 @@
+"""KVM's exits, kernel probes and kernel watchpoints, against known answers."""
+
+import json
+import re
+
+import pytest
+
+from lab import HERE
+from support import assert_one_error, kymo, perf, share
+
+PROGRAMS = [HERE / "programs" / "tiny_guest.c", HERE / "programs" / "calls.c"]
+ROW = re.compile(r"^ *(\S.*?) +(\d+) +([\d.]+%) +([\d.]+%) +([\d.]+us) +([\d.]+us) +([\d.]+us) \( \+- *([\d.]+)%", re.M)
+
+
+def known(event, rounds):
+    names = {"vmexit": {"io": 2, "cpuid": 1}, "mmio": {"0x8000:W": 1, "0x8004:R": 1},
+             "ioport": {"0x10:POUT": 1, "0x11:PIN": 1}}
+    return {name: count * rounds for name, count in names[event].items()}
+
+
+def counts(block):
+    return {row["name"]: row["samples"] for row in block["rows"]}
+
+
+def report(path, *flags):
+    return json.loads(kymo("kvm", "stat", "report", "-i", path, "--format", "json", *flags).stdout)
+
+
+def counted(result):
+    return int(result.stderr.split(",")[0])
+
+
+@pytest.fixture(scope="module")
+def guest(boot):
+    return boot("x86_64", "kvm.sh", PROGRAMS, ["--cpus", 2])
+
+
+@pytest.mark.parametrize("event", ["vmexit", "mmio", "ioport"])
+def test_report_and_live_give_the_known_counts(guest, event):
+    assert counts(report(guest.recording("one"), "--event", event)).items() >= known(event,
+                                                                                     500).items()
+    *intervals, total = map(json.loads, guest.step(f"live.{event}").stdout.splitlines())
+    assert total["scope"] == "total" and counts(total).items() >= known(event, 300).items()
+    assert sum(interval["samples"] for interval in intervals) == total["samples"]
+    assert not any(total["ledger"].values())
+
+
+def test_the_last_table_has_the_totals(guest):
+    last = guest.step("live.text").stdout.split("Totals of the whole run")[1]
+    assert re.search(r" cpuid +200 ", last)
+
+
+@pytest.mark.parametrize("event", ["vmexit", "mmio", "ioport"])
+@pytest.mark.parametrize("name", ["one", "perf"])
+def test_each_tool_reads_the_others_recordings_alike(guest, name, event):
+    arguments = "kvm", "-i", guest.recording(name), "stat", "report", "--event", event
+    theirs = perf(*arguments)
+    assert sorted(ROW.findall(kymo(*arguments).stdout)) == sorted(ROW.findall(theirs.stdout + theirs.stderr)) != []
+
+
+def test_two_migrating_vms_are_told_apart(guest):
+    rows = report(guest.recording("two"), "--by", "vm", "--event", "ioport")["rows"]
+    assert [row["samples"] for row in rows] == [300, 300, 200, 200]
+    assert len({row["pid"] for row in rows}) == 2
+    places = set(kymo("script", "-i", guest.recording("two"), "-F", "pid,cpu").stdout.splitlines())
+    assert len(places) == 4
+
+
+def test_one_page_loses_records_and_counts_them_all(guest):
+    result = guest.step("small")
+    total = json.loads(result.stdout.splitlines()[-1])
+    fired = sum(int(line.split(",")[0])
+                for line in (guest.folder / "fired").read_text().splitlines() if "kvm" in line)
+    lost = total["ledger"]["lost_records"]
+    assert lost and f"{lost} records lost" in result.stderr
+    assert total["received_records"] + lost == fired
+    assert set(counts(total)) == set(known("ioport", 1))
+
+
+def test_a_kernel_variable_is_watched_by_name(guest):
+    assert counted(guest.step("forks")) == 50
+    stacks = guest.folded("forks_sampled")
+    assert stacks.total() == 50 and share(stacks, "main", "copy_process") == 1
+    assert [(row["symbol"], row["binary"])
+            for row in guest.report("variables")][::len(guest.report("variables")) - 1] == [
+        ("jiffies_64", "[kernel.kallsyms]"), ("npt_enabled", "[kvm_amd]")]
+
+
+def test_a_kprobe_and_a_kretprobe(guest):
+    assert "probe:__x64_sys_umask__return" in guest.step("kprobes.list").stdout
+    text = kymo("script", "-i", guest.recording("kprobes"), "-F", "event,trace").stdout
+    assert text.count("probe:__x64_sys_umask:") == 1000 and "dfd=-100" in text
+    assert [int(value, 16) for value in re.findall(r"umask__return:.*=(0x\w+)", text)][1:] == [number % 500 for number in range(1, 1000)]
+
+
+def test_probes_for_one_run_and_all_or_none(guest):
+    assert counted(guest.step("temporary")) == 1000
+    assert counted(guest.step("module")) == 20
+    assert_one_error(guest.step("all_or_none", status=1), "no probe was added")
+    assert guest.step("left").stdout == ""
+
+
+def test_saved_probes_fire_after_a_reboot(guest, boot):
+    assert " _text+" in (guest.folder / "saved.probes").read_text()
+    rebooted = boot("x86_64", "rebooted.sh", PROGRAMS[1:], files=[guest.folder / "saved.probes"])
+    assert counted(rebooted.step("hits")) == 1000
+    if rebooted.step("text").stdout == guest.step("text").stdout:
+        pytest.skip("by chance, the kernel did not move")
+
+
+def test_arm64_exits_are_timed_from_exit_to_entry(boot):
+    guest = boot("aarch64", "kvm_arm64.sh", PROGRAMS, ["--kvm"])
+    assert counts(report(guest.recording("one"), "--event", "mmio")) == known("mmio", 300)
+    exits = {row["name"]: row for row in report(guest.recording("one"))["rows"]}
+    reads = report(guest.recording("one"), "--event", "mmio", "-k", "ev_name")["rows"][1]
+    assert exits["DABT_LOW"]["samples"] == 600 and exits["DABT_LOW"]["time_ns"] > reads["time_ns"]
