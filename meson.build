@@ -49,7 +49,8 @@ libkymo_dep = declare_dependency(
 # An archive, so that the fuzzers can run commands and leave main() behind.
 command_dependencies = [libkymo_dep, dependency('ncursesw')]
 libcommands = static_library('commands', command_sources, dependencies: command_dependencies)
-executable('kymo', link_whole: libcommands, dependencies: libkymo_dep, install: true)
+# Whole, so that two functions of one name are an error, and the linker does not just take one.
+executable('kymo', link_whole: [libcommands, libkymo], dependencies: dependencies, install: true)
 
 subdir('tests/unit')
 subdir('tests/fuzz')

@@ -113,8 +113,8 @@ static struct error *search_kernel(struct search *search)
 	return NULL;
 }
 
-struct error *variable_find(const char *text, const path_list *files,
-			    const struct search_paths *paths, struct found_variable *found)
+struct error *variable_search(const char *text, const path_list *files,
+			      const struct search_paths *paths, struct found_variable *found)
 {
 	AUTO(search_deinit) struct search search = { .paths = paths };
 

@@ -13,6 +13,6 @@ struct found_variable {
 };
 
 /* Looks in `files`, of which the first is the program, and only then in the kernel. */
-MUST_USE struct error *variable_find(const char *text, const path_list *files,
-				     const struct search_paths *search,
-				     struct found_variable *found);
+MUST_USE struct error *variable_search(const char *text, const path_list *files,
+				       const struct search_paths *search,
+				       struct found_variable *found);

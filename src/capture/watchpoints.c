@@ -73,7 +73,7 @@ static struct error *resolve(struct watchpoints *watchpoints, struct event_spec 
 {
 	struct found_variable variable;
 
-	TRY(variable_find(spec->variable, &watchpoints->files, search, &variable));
+	TRY(variable_search(spec->variable, &watchpoints->files, search, &variable));
 	TRY(choose_length(spec, &variable, notices));
 	/* Files are mapped at whole pages, so this checks their variables' alignment too. */
 	TRY(breakpoint_aim(&spec->attr, variable.extent.address, variable.is_code));

@@ -1,5 +1,6 @@
 """Builds the unit test of overwritten rings under ThreadSanitizer, with and without the copy."""
 
+import os
 import platform
 
 import pytest
@@ -25,7 +26,8 @@ def run_with(tmp_path_factory):
         run(["gcc", *FLAGS, "-x", "c", "-", "-x", "none", *folder.glob("*.o"), "-lcmocka"],
             input=drain)
         # This sanitizer cannot cope with as much address randomisation as new kernels have.
-        return run(["setarch", platform.machine(), "-R", "./a.out"], status=None)
+        return run(["setarch", platform.machine(), "-R", "./a.out"], status=None,
+                   env={**os.environ, "TSAN_OPTIONS": "halt_on_error=1", "CMOCKA_TEST_ABORT": "1"})
 
     return build_and_run
 
@@ -39,4 +41,4 @@ def test_it_fails_without_the_copy(run_with):
     drain = (SOURCES / "capture/drain.c").read_text()
     assert COPY_TAKEN in drain
     result = run_with(drain.replace(COPY_TAKEN, COPY_TAKEN + " record->bytes = bytes;"))
-    assert result.returncode != 0 and "FAILED" in result.stdout + result.stderr
+    assert result.returncode != 0 and ("data race" in result.stderr or " != " in result.stderr)

@@ -115,7 +115,7 @@ def test_a_cached_probe_works_on_the_stripped_binary(kernel, app, writer, reader
 def test_the_cache_has_perfs_bytes(kernel, app):
     texts = []
     for tool in perf, kymo:
-        tool("probe", "-x", app, "--cache", "-a", "work n", "-a", "named=main:4")
+        tool("probe", "-x", app, "--cache", "-a", "work n", "-a", "named=main")
         kymo("probe", "-d", f"{GROUP}:*")
         texts.append(next(Path.home().rglob("probes")).read_text())
         shutil.rmtree(Path.home() / ".debug")
