@@ -61,6 +61,7 @@ bench: all
 	@$(call build,build)
 	build/bench/live_path
 	$(PYTHON) bench/compare.py --kymo build/kymo --perf $(or $(PERF),perf) --inputs build/inputs
+	$(PYTHON) bench/probes.py --kymo build/kymo --perf $(or $(PERF),perf)
 
 clean:
 	rm -rf build build-*/ flame.svg

@@ -17,6 +17,9 @@ struct access {
 	const struct site *site;
 	const struct probe_argument *argument;
 	struct slice name; /* of the variable, or of the last member */
+	Dwarf_Die variable;
+	uint64_t offset; /* in the variable */
+	bool has_left_variable; /* through a pointer */
 	struct location location;
 	struct member member; /* has the type */
 	unsigned dimension; /* of an array: how many have been indexed */
@@ -25,16 +28,20 @@ struct access {
 static void follow(struct access *access)
 {
 	location_follow(access->image, access->site, &access->location);
+	access->has_left_variable = true;
 	access->location.is_in_user_memory = access->argument->is_in_user_memory;
 	access->member.type = type_of(&access->member.type);
 }
 
-static void advance(struct access *access, uint64_t offset)
+static struct error *advance(struct access *access, uint64_t offset)
 {
-	if (access->location.kind == LOCATION_MEMORY)
-		access->location.offset = (int64_t)((uint64_t)access->location.offset + offset);
-	else if (offset) /* within a register */
-		access->location.kind = LOCATION_UNREACHABLE;
+	if (access->has_left_variable) {
+		location_advance(&access->location, offset);
+		return NULL;
+	}
+	access->offset += offset;
+	return location_of_part(access->image, access->site, &access->variable, access->offset,
+				&access->location);
 }
 
 static struct error *take_index(struct access *access, struct slice *rest)
@@ -62,8 +69,7 @@ static struct error *take_index(struct access *access, struct slice *rest)
 		return error_failed("'%.*s' is not an array, or a pointer to something with a size",
 				    SLICE_ARGS(access->name));
 	}
-	advance(access, index * stride * type_size(&element));
-	return NULL;
+	return advance(access, index * stride * type_size(&element));
 }
 
 static struct slice take_identifier(struct slice *rest)
@@ -99,8 +105,7 @@ static struct error *take_member(struct access *access, struct slice *rest)
 					    "");
 	access->name = name;
 	access->member = member;
-	advance(access, member.offset);
-	return NULL;
+	return advance(access, member.offset);
 }
 
 static bool is_string(const char *type)
@@ -159,7 +164,12 @@ static void put_name(const struct access *access, struct buffer *out)
 	char stem[PROBE_NAME_SIZE];
 	char name[PROBE_NAME_SIZE];
 
-	snprintf(name, sizeof(name), "%.*s", SLICE_ARGS(access->name));
+	/* As in perf, "path:string" is path_string, but "file->path:string" is path. */
+	bool shows_type =
+		access->argument->type && slice_equals(access->name, access->argument->value);
+
+	snprintf(name, sizeof(name), "%.*s:%s", SLICE_ARGS(access->name),
+		 shows_type ? access->argument->type : "");
 	name_for_tracefs("", access->argument->name ?: name, "", stem);
 	snprintf(name, sizeof(name), "%.*s", LONGEST_ARGUMENT_NAME, stem);
 	for (unsigned number = 1; has_argument(out, name); number++)
@@ -185,24 +195,23 @@ static struct error *put_expression(struct access access, struct buffer *out)
 {
 	struct slice rest = slice_of(access.argument->value);
 	AUTO_FREE char *name = NULL;
-	Dwarf_Die variable;
 
 	access.name = take_identifier(&rest);
 	TRY_ALLOC(name = strndup(access.name.data, access.name.size));
-	TRY(variable_find(access.image, access.site, name, &variable));
-	TRY(location_of(access.image, access.site, &variable, &access.location));
-	if (access.location.kind == LOCATION_OPTIMISED_OUT)
-		return variable_optimised_out(access.image, access.site, &variable);
-	access.member.type = type_of(&variable);
+	TRY(variable_find(access.image, access.site, name, &access.variable));
+	TRY(location_of(access.image, access.site, &access.variable, &access.location));
+	access.member.type = type_of(&access.variable);
 	while (rest.size)
 		TRY(slice_eat(&rest, "[") ? take_index(&access, &rest) :
 					    take_member(&access, &rest));
 	if (is_string(access.argument->type))
 		TRY(reach_characters(&access));
+	if (access.location.kind == LOCATION_OPTIMISED_OUT)
+		return variable_optimised_out(access.image, access.site, &access.variable);
 	if (put_access(&access, out))
 		return NULL;
-	return error_failed("a probe cannot fetch '%s' at that place in %s: it is computed, split "
-			    "up, thread-local or in a vector register; try another line",
+	return error_failed("a probe cannot fetch '%s' at that place in %s: it is computed, "
+			    "thread-local or in a vector register; try another line",
 			    access.argument->value, access.site->function);
 }
 

@@ -243,17 +243,46 @@ static struct error *locate_external(struct image *image, Dwarf_Die *variable,
 	return NULL;
 }
 
-struct error *location_of(struct image *image, const struct site *site, Dwarf_Die *variable,
-			  struct location *location)
+/* Narrows an expression to the piece that holds the offset, and the offset to that piece. */
+static size_t select_piece(Dwarf_Op **operations, size_t count, uint64_t *offset)
+{
+	size_t start = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const Dwarf_Op *operation = &(*operations)[i];
+
+		if (operation->atom != DW_OP_piece)
+			continue;
+		if (*offset < operation->number) {
+			*operations += start;
+			return i - start;
+		}
+		*offset -= operation->number;
+		start = i + 1;
+	}
+	return start ? 0 : count;
+}
+
+void location_advance(struct location *location, uint64_t offset)
+{
+	if (location->kind == LOCATION_MEMORY)
+		*location = add(*location, offset);
+	else if (location->kind == LOCATION_VALUE && offset) /* within a register */
+		*location = unreachable;
+}
+
+struct error *location_of_part(struct image *image, const struct site *site, Dwarf_Die *variable,
+			       uint64_t offset, struct location *location)
 {
 	struct evaluation evaluation = { image, site, .frame_base = unreachable,
 					 .cfa = unreachable };
 	Dwarf_Attribute attribute;
-	Dwarf_Op *operations;
+	Dwarf_Op *operations = NULL;
 	Dwarf_Word value;
 	size_t count = expression_at_site(&evaluation, variable, DW_AT_location, &operations);
 
 	*location = (struct location){ .kind = LOCATION_OPTIMISED_OUT };
+	count = select_piece(&operations, count, &offset);
 	if (count) {
 		if (operations[0].atom == DW_OP_fbreg)
 			TRY(find_frame_base(&evaluation));
@@ -262,9 +291,16 @@ struct error *location_of(struct image *image, const struct site *site, Dwarf_Di
 		*location =
 			dwarf_formudata(&attribute, &value) == 0 ? constant(value) : unreachable;
 	} else if (dwarf_hasattr(variable, DW_AT_declaration)) {
-		return locate_external(image, variable, location);
+		TRY(locate_external(image, variable, location));
 	}
+	location_advance(location, offset);
 	return NULL;
+}
+
+struct error *location_of(struct image *image, const struct site *site, Dwarf_Die *variable,
+			  struct location *location)
+{
+	return location_of_part(image, site, variable, 0, location);
 }
 
 bool parameters_need_prologue(Dwarf_Die *function)

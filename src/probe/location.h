@@ -5,7 +5,7 @@
 
 enum location_kind {
 	LOCATION_OPTIMISED_OUT,
-	LOCATION_UNREACHABLE, /* it is computed, split up, or in a register that probes lack */
+	LOCATION_UNREACHABLE, /* it is computed, or in a register that probes lack */
 	LOCATION_VALUE, /* the value is `base` + `offset` */
 	LOCATION_MEMORY, /* that sum is its address */
 };
@@ -20,6 +20,11 @@ struct location {
 
 MUST_USE struct error *location_of(struct image *image, const struct site *site,
 				   Dwarf_Die *variable, struct location *location);
+/* Of the bytes at `offset` in it: a structure may be spread over several registers. */
+MUST_USE struct error *location_of_part(struct image *image, const struct site *site,
+					Dwarf_Die *variable, uint64_t offset,
+					struct location *location);
+void location_advance(struct location *location, uint64_t offset);
 /* Moves from a pointer to what it points at. */
 void location_follow(struct image *image, const struct site *site, struct location *location);
 /* Appends the fetch; false if the kernel has none for it. */
