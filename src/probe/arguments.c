@@ -252,7 +252,9 @@ struct error *arguments_put(const struct site_search *search, const struct site 
 		if (!argument_needs_dwarf(argument))
 			put_verbatim(argument, out);
 		else if (!site->unit)
-			return image_lacks_dwarf(site->function, search->image, "variables");
+			return error_failed("%s has no debug information, which variables need; "
+					    "name registers instead",
+					    site->function);
 		else if (argument->value[0] == '$')
 			TRY(put_all(access, strcmp(argument->value, "$params") == 0, out));
 		else

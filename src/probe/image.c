@@ -158,7 +158,7 @@ struct error *image_units(struct image *image, struct dwarf_units **units)
 	return NULL;
 }
 
-struct error *image_lacks_dwarf(const char *subject, const struct image *image, const char *what)
+struct error *image_lacks_dwarf(const struct image *image, const char *what)
 {
 	const char *cure = "install its debug package, or name its vmlinux with -k";
 
@@ -166,7 +166,8 @@ struct error *image_lacks_dwarf(const char *subject, const struct image *image, 
 		cure = "build it with -g, or install its debug package";
 	else if (image->target->module)
 		cure = "install the kernel's debug package, or give -m the unstripped file";
-	return error_failed("%s has no debug information, which %s need; %s", subject, what, cure);
+	return error_failed("%s has no debug information, which %s need; %s", image->name, what,
+			    cure);
 }
 
 struct error *image_frame_at(struct image *image, uint64_t address, Dwarf_Frame **frame)

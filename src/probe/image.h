@@ -40,9 +40,8 @@ MUST_USE struct error *image_build_id(struct image *image, struct build_id *id);
 MUST_USE struct error *image_open(struct image *image);
 /* Gives NULL if there is no DWARF. */
 MUST_USE struct error *image_units(struct image *image, struct dwarf_units **units);
-/* The error for when `what` needs DWARF, and there is none for `subject`. */
-MAKES_ERROR struct error *image_lacks_dwarf(const char *subject, const struct image *image,
-					    const char *what);
+/* The error for when `what` needs DWARF, and there is none. */
+MAKES_ERROR struct error *image_lacks_dwarf(const struct image *image, const char *what);
 /* See elf_code_frame_at(). */
 MUST_USE struct error *image_frame_at(struct image *image, uint64_t address, Dwarf_Frame **frame);
 

@@ -1,5 +1,7 @@
 #include "probe/kernel_files.h"
 
+#include "base/map.h"
+#include "probe/names.h"
 #include "symbols/store.h"
 #include "symbols/text_symbols.h"
 
@@ -96,27 +98,79 @@ static uint64_t address_of(const struct symbol_table *table, const char *name)
 	return symbol ? symbol->start : 0;
 }
 
-/* Functions marked NOKPROBE_SYMBOL() are in a table of addresses. */
+/* Reads the addresses that the linker has gathered between two symbols. */
+static struct error *read_addresses(const struct symbol_table *table,
+				    const struct elf_file *vmlinux, const char *start_name,
+				    const char *stop_name, u64_vec *addresses)
+{
+	uint64_t start = address_of(table, start_name);
+	uint64_t size = address_of(table, stop_name) - start;
+	uint64_t offset;
+
+	if (!start || size > (uint64_t)vmlinux->status.st_size ||
+	    !elf_file_offset_of(vmlinux, start, &offset))
+		return NULL;
+	TRY(vec_extend_to(addresses, size / sizeof(uint64_t)));
+	if (!elf_file_read(vmlinux, offset, addresses->items, addresses->count * sizeof(uint64_t)))
+		addresses->count = 0;
+	return NULL;
+}
+
+static struct error *forbid(const struct symbol *symbol, address_ranges *ranges)
+{
+	return address_ranges_add(ranges, (struct address_range){ symbol->start,
+								  symbol->start + symbol->size,
+								  REFUSED_BLACKLISTED });
+}
+
+/* Functions that are marked NOKPROBE_SYMBOL(). */
 static struct error *add_blacklist(struct symbol_table *table, const struct elf_file *vmlinux,
 				   address_ranges *ranges)
 {
-	uint64_t end = address_of(table, "__stop_kprobe_blacklist");
-	uint64_t function;
+	AUTO_FREE u64_vec functions = { 0 };
 
-	for (uint64_t at = address_of(table, "__start_kprobe_blacklist"); at && at < end;
-	     at += sizeof(function)) {
-		uint64_t offset;
-
-		if (!elf_file_offset_of(vmlinux, at, &offset) ||
-		    !elf_file_read(vmlinux, offset, &function, sizeof(function)))
-			break;
-
-		const struct symbol *symbol = symbol_table_at(table, function);
+	TRY(read_addresses(table, vmlinux, "__start_kprobe_blacklist", "__stop_kprobe_blacklist",
+			   &functions));
+	vec_for_each(function, &functions) {
+		const struct symbol *symbol = symbol_table_at(table, *function);
 
 		if (symbol)
-			TRY(address_ranges_add(
-				ranges, (struct address_range){ function, function + symbol->size,
-								REFUSED_BLACKLISTED }));
+			TRY(forbid(symbol, ranges));
+	}
+	return NULL;
+}
+
+/* It is an option of the build, which shows only in whether the kernel has the complaint. */
+static bool refuses_untraced(const struct elf_file *vmlinux)
+{
+	static const char complaint[] = "Could not probe notrace function";
+	struct elf_section section = elf_file_section(vmlinux, ".rodata");
+	struct bytes constants = elf_section_bytes(&section);
+
+	return constants.size &&
+	       memmem(constants.data, constants.size, complaint, strlen(complaint));
+}
+
+/* Functions without a hook for ftrace. Only on x86-64 is each hook known to be in its function. */
+static struct error *add_untraced(struct symbol_table *table, const struct elf_file *vmlinux,
+				  address_ranges *ranges)
+{
+	AUTO(map_deinit) struct map traced = { 0 };
+	AUTO_FREE u64_vec hooks = { 0 };
+
+	if (vmlinux->header.e_machine != EM_X86_64 || !refuses_untraced(vmlinux))
+		return NULL;
+	TRY(read_addresses(table, vmlinux, "__start_mcount_loc", "__stop_mcount_loc", &hooks));
+	vec_for_each(hook, &hooks) {
+		const struct symbol *symbol = symbol_table_at(table, *hook);
+
+		if (symbol)
+			TRY(map_put(&traced, symbol->start, true));
+	}
+	vec_for_each(symbol, &table->symbols) {
+		if (traced.count && symbol->kind == SYMBOL_FUNCTION && !symbol->size_is_limit &&
+		    !map_get(&traced, symbol->start) && !is_function_fragment(symbol->name))
+			TRY(forbid(symbol, ranges));
 	}
 	return NULL;
 }
@@ -155,8 +209,10 @@ struct error *kernel_forbidden_code(struct symbol_table *table, const struct elf
 				       (struct address_range){ address_of(table, sections[i][0]),
 							       address_of(table, sections[i][1]),
 							       REFUSED_BLACKLISTED }));
-	if (vmlinux)
+	if (vmlinux) {
 		TRY(add_blacklist(table, vmlinux, ranges));
+		TRY(add_untraced(table, vmlinux, ranges));
+	}
 	merge_overlaps(ranges);
 	return NULL;
 }

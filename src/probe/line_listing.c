@@ -84,7 +84,7 @@ static struct error *find_lines(struct image *image, struct line_listing *listin
 	TRY(image_open(image));
 	TRY(image_units(image, &units));
 	if (!units)
-		return image_lacks_dwarf(image->name, image, "source lines");
+		return image_lacks_dwarf(image, "source lines");
 	if (listing->place.function)
 		return find_function_lines(image, listing);
 	vec_for_each(unit, &units->list)

@@ -235,8 +235,7 @@ struct error *site_search_run(struct site_search *search)
 	if (wants_copies || needs_lines || search->needs_dwarf)
 		TRY(image_units(search->image, &units));
 	if (!units && (needs_lines || search->needs_dwarf))
-		return image_lacks_dwarf(search->image->name, search->image,
-					 needs_lines ? "source lines" : "variables");
+		return image_lacks_dwarf(search->image, needs_lines ? "source lines" : "variables");
 	if (specification->function)
 		TRY(find_functions(search, units, wants_copies));
 	if (has_lines(specification))

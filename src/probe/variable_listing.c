@@ -106,7 +106,8 @@ struct error *probe_list_variables(struct probe_finder *finder, const char *plac
 		if (site->unit)
 			TRY(put_site(&search, site, listing, out));
 		else if (search.sites.count == 1)
-			return image_lacks_dwarf(site->function, search.image, "variables");
+			return error_failed("%s has no debug information, so it has no variables",
+					    site->function);
 	}
 	return buffer_check(out);
 }

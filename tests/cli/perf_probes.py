@@ -51,16 +51,19 @@ def compare(target, patterns, address_of):
     common = ours.keys() & theirs.keys()
     different = [address for address in common if ours[address] != theirs[address]]
     described = described_parameters(target[1], different)
-    print(f"{len(common)} functions, {len(different)} different; only perf has",
-          [hex(address) for address in theirs.keys() - common])
     for address in different:
         parameters = described[address]
         mine = dict(ours[address])
         # perf adds the parameters of calls that are inlined at the start.
         perfs = {name: fetch for name, fetch in reversed(theirs[address]) if name in parameters}
-        print(hex(address), ours[address], theirs[address])
-        assert mine.keys() <= parameters.keys()
+        for name in mine.keys() - perfs.keys():
+            # With a separate debug file it finds no CFI, and so loses what is on the stack. On
+            # entry, the frame's base is just above the return address.
+            offset = re.search(r"DW_OP_fbreg (\d+)", parameters[name])[1]
+            assert mine[name].startswith(f"+{int(offset) + 8}(%sp):"), (name, parameters)
         for name, fetch in perfs.items():
             # It also takes a value that is computed for the address of one.
             assert mine.get(name) == fetch or "DW_OP_stack_value" in parameters[name], parameters
+    # The rest of perf's are split-off parts, or places that the kernel refuses.
+    assert len(common) >= 0.9 * len(theirs)
     return definitions, len(common)
