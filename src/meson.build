@@ -12,6 +12,7 @@ library_sources = files(
   'base/vec.c',
   'base/workers.c',
 
+  'abi/aux.c',
   'abi/build_id.c',
   'abi/data_source.c',
   'abi/event_names.c',

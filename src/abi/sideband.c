@@ -121,8 +121,8 @@ bool stamp_decode(const struct perf_event_attr *attr, const uint8_t *record,
 	return true;
 }
 
-static void end_with_stamp(const struct perf_event_attr *attr, const struct record_stamp *stamp,
-			   struct buffer *out, size_t start)
+void record_end_stamped(const struct perf_event_attr *attr, const struct record_stamp *stamp,
+			struct buffer *out, size_t start)
 {
 	uint64_t type = attr->sample_id_all ? attr->sample_type : 0;
 
@@ -218,7 +218,7 @@ void mmap_encode(const struct perf_event_attr *attr, const struct record_stamp *
 	buffer_put_u32(out, PROT_READ | (mmap->executable ? PROT_EXEC : 0));
 	buffer_put_u32(out, MAP_PRIVATE);
 	put_padded_string(out, mmap->path, sizeof(uint64_t));
-	end_with_stamp(attr, stamp, out, start);
+	record_end_stamped(attr, stamp, out, start);
 }
 
 bool comm_decode(const uint8_t *record, struct comm_record *comm)
@@ -241,7 +241,7 @@ void comm_encode(const struct perf_event_attr *attr, const struct record_stamp *
 	buffer_put_u32(out, comm->pid);
 	buffer_put_u32(out, comm->tid);
 	put_padded_string(out, comm->name, sizeof(uint64_t));
-	end_with_stamp(attr, stamp, out, start);
+	record_end_stamped(attr, stamp, out, start);
 }
 
 bool task_decode(const uint8_t *record, struct task_record *task)
@@ -272,5 +272,5 @@ void lost_samples_encode(const struct perf_event_attr *attr, const struct record
 	size_t start = record_begin(out, PERF_RECORD_LOST_SAMPLES, 0);
 
 	buffer_put_u64(out, count);
-	end_with_stamp(attr, stamp, out, start);
+	record_end_stamped(attr, stamp, out, start);
 }

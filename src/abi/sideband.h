@@ -86,5 +86,8 @@ static inline struct cursor record_body(const uint8_t *record)
 /* Brackets the body of any record. The first returns the `start` that the second wants. */
 size_t record_begin(struct buffer *out, uint32_t type, uint16_t misc);
 void record_end(struct buffer *out, size_t start);
+/* Ends one of the kernel's records, with its trailer. */
+void record_end_stamped(const struct perf_event_attr *attr, const struct record_stamp *stamp,
+			struct buffer *out, size_t start);
 /* Appends a string and its NUL, padded with more to a multiple of `alignment`. */
 void put_padded_string(struct buffer *out, const char *text, size_t alignment);

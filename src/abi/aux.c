@@ -1,0 +1,289 @@
+#include "abi/aux.h"
+
+#define WORD sizeof(uint64_t)
+
+enum { ERROR_FORMAT_UNTIMED, ERROR_FORMAT_TIMED };
+
+const char *auxtrace_kind_name(uint32_t kind)
+{
+	static const char *const names[] = {
+		[AUXTRACE_INTEL_PT] = "Intel PT",	[AUXTRACE_INTEL_BTS] = "Intel BTS",
+		[AUXTRACE_CORESIGHT] = "CoreSight",	[AUXTRACE_ARM_SPE] = "Arm SPE",
+		[AUXTRACE_S390_CPUMSF] = "s390 CPUMSF", [AUXTRACE_HISI_PTT] = "HiSilicon PTT",
+	};
+
+	return kind < ARRAY_SIZE(names) ? names[kind] : NULL;
+}
+
+uint64_t time_from_tsc(const struct time_conversion *clock, uint64_t tsc)
+{
+	uint64_t whole = tsc >> clock->shift;
+	uint64_t rest = tsc & (BIT(clock->shift) - 1);
+
+	return clock->zero + whole * clock->multiplier + (rest * clock->multiplier >> clock->shift);
+}
+
+static struct cursor file_record_body(const uint8_t *record, bool swap)
+{
+	struct cursor cursor = record_body(record);
+
+	cursor.swap = swap;
+	return cursor;
+}
+
+bool aux_decode(const uint8_t *record, struct aux_record *aux)
+{
+	struct cursor cursor = record_body(record);
+
+	aux->offset = cursor_u64(&cursor);
+	aux->size = cursor_u64(&cursor);
+	aux->flags = cursor_u64(&cursor);
+	return !cursor.failed;
+}
+
+void aux_encode(const struct perf_event_attr *attr, const struct record_stamp *stamp,
+		const struct aux_record *aux, struct buffer *out)
+{
+	size_t start = record_begin(out, PERF_RECORD_AUX, 0);
+
+	buffer_put_u64(out, aux->offset);
+	buffer_put_u64(out, aux->size);
+	buffer_put_u64(out, aux->flags);
+	record_end_stamped(attr, stamp, out, start);
+}
+
+bool itrace_start_decode(const uint8_t *record, struct itrace_start_record *start)
+{
+	struct cursor cursor = record_body(record);
+
+	start->pid = cursor_u32(&cursor);
+	start->tid = cursor_u32(&cursor);
+	return !cursor.failed;
+}
+
+void itrace_start_encode(const struct perf_event_attr *attr, const struct record_stamp *stamp,
+			 const struct itrace_start_record *start, struct buffer *out)
+{
+	size_t at = record_begin(out, PERF_RECORD_ITRACE_START, 0);
+
+	buffer_put_u32(out, start->pid);
+	buffer_put_u32(out, start->tid);
+	record_end_stamped(attr, stamp, out, at);
+}
+
+bool aux_output_hw_id_decode(const uint8_t *record, uint64_t *hardware_id)
+{
+	struct cursor cursor = record_body(record);
+
+	*hardware_id = cursor_u64(&cursor);
+	return !cursor.failed;
+}
+
+void aux_output_hw_id_encode(const struct perf_event_attr *attr, const struct record_stamp *stamp,
+			     uint64_t hardware_id, struct buffer *out)
+{
+	size_t start = record_begin(out, PERF_RECORD_AUX_OUTPUT_HW_ID, 0);
+
+	buffer_put_u64(out, hardware_id);
+	record_end_stamped(attr, stamp, out, start);
+}
+
+bool auxtrace_decode(const uint8_t *record, bool swap, struct auxtrace_record *piece)
+{
+	struct cursor cursor = file_record_body(record, swap);
+
+	piece->size = cursor_u64(&cursor);
+	piece->offset = cursor_u64(&cursor);
+	piece->reference = cursor_u64(&cursor);
+	piece->ring = cursor_u32(&cursor);
+	piece->tid = cursor_u32(&cursor);
+	piece->cpu = cursor_u32(&cursor);
+	return !cursor.failed;
+}
+
+void auxtrace_encode(const struct auxtrace_record *piece, struct buffer *out)
+{
+	size_t start = record_begin(out, RECORD_AUXTRACE, 0);
+
+	buffer_put_u64(out, piece->size);
+	buffer_put_u64(out, piece->offset);
+	buffer_put_u64(out, piece->reference);
+	buffer_put_u32(out, piece->ring);
+	buffer_put_u32(out, piece->tid);
+	buffer_put_u32(out, piece->cpu);
+	buffer_put_u32(out, 0);
+	record_end(out, start);
+}
+
+bool auxtrace_error_decode(const uint8_t *record, bool swap, struct auxtrace_error_record *error)
+{
+	struct cursor cursor = file_record_body(record, swap);
+
+	*error = (struct auxtrace_error_record){ 0 };
+	error->type = cursor_u32(&cursor);
+	error->code = cursor_u32(&cursor);
+	error->cpu = cursor_u32(&cursor);
+	error->pid = cursor_u32(&cursor);
+	error->tid = cursor_u32(&cursor);
+
+	uint32_t format = cursor_u32(&cursor);
+
+	error->ip = cursor_u64(&cursor);
+	if (format != ERROR_FORMAT_UNTIMED)
+		error->time = cursor_u64(&cursor);
+	memcpy(error->message, cursor.at, MIN(cursor_left(&cursor), sizeof(error->message) - 1));
+	return !cursor.failed;
+}
+
+void auxtrace_error_encode(const struct auxtrace_error_record *error, struct buffer *out)
+{
+	size_t start = record_begin(out, RECORD_AUXTRACE_ERROR, 0);
+
+	buffer_put_u32(out, error->type);
+	buffer_put_u32(out, error->code);
+	buffer_put_u32(out, error->cpu);
+	buffer_put_u32(out, error->pid);
+	buffer_put_u32(out, error->tid);
+	buffer_put_u32(out, ERROR_FORMAT_TIMED);
+	buffer_put_u64(out, error->ip);
+	buffer_put_u64(out, error->time);
+	put_padded_string(out, error->message, WORD);
+	record_end(out, start);
+}
+
+static void decode_clock_factors(struct cursor *cursor, struct time_conversion *clock)
+{
+	clock->shift = cursor_u64(cursor);
+	clock->multiplier = cursor_u64(cursor);
+	clock->zero = cursor_u64(cursor);
+	if (clock->shift >= 64) {
+		clock->shift = 0;
+		cursor_fail(cursor);
+	}
+}
+
+static void encode_clock_factors(const struct time_conversion *clock, struct buffer *out)
+{
+	buffer_put_u64(out, clock->shift);
+	buffer_put_u64(out, clock->multiplier);
+	buffer_put_u64(out, clock->zero);
+}
+
+/* Before Linux 5.10 the record ended after the factors, and was only written if they were valid. */
+bool time_conversion_decode(const uint8_t *record, bool swap, struct time_conversion *clock)
+{
+	struct cursor cursor = file_record_body(record, swap);
+
+	decode_clock_factors(&cursor, clock);
+	clock->is_valid = true;
+	if (cursor_left(&cursor)) {
+		cursor_skip(&cursor, 2 * WORD); /* for counters of less than 64 bits */
+		clock->is_valid = cursor_u8(&cursor);
+	}
+	return !cursor.failed;
+}
+
+void time_conversion_encode(const struct time_conversion *clock, struct buffer *out)
+{
+	size_t start = record_begin(out, RECORD_TIME_CONV, 0);
+
+	encode_clock_factors(clock, out);
+	buffer_fill(out, 0, 2 * WORD);
+	buffer_fill(out, clock->is_valid, 1);
+	buffer_fill(out, 0, WORD - 1);
+	record_end(out, start);
+}
+
+/* Words were added over the years, so the record's size says which are there. */
+static uint64_t later_word(struct cursor *cursor)
+{
+	return cursor_left(cursor) ? cursor_u64(cursor) : 0;
+}
+
+static void decode_intel_pt(struct cursor *cursor, struct auxtrace_info *info)
+{
+	struct intel_pt_info *pt = &info->pt;
+
+	pt->tsc_mask = cursor_u64(cursor);
+	pt->noretcomp_mask = cursor_u64(cursor);
+
+	uint64_t switches = cursor_u64(cursor);
+
+	pt->switches = switches <= SWITCHES_CPU_WIDE ? (enum switch_source)switches : SWITCHES_NONE;
+	info->snapshots = cursor_u64(cursor);
+	pt->ring_per_cpu = cursor_u64(cursor);
+	pt->mtc_mask = later_word(cursor);
+	pt->mtc_period_mask = later_word(cursor);
+	pt->tsc_ctc_numerator = (uint32_t)later_word(cursor);
+	pt->tsc_ctc_denominator = (uint32_t)later_word(cursor);
+	pt->cyc_mask = later_word(cursor);
+	pt->max_non_turbo_ratio = (uint32_t)later_word(cursor);
+
+	uint64_t filter_length = later_word(cursor);
+
+	if (filter_length) {
+		struct cursor text = cursor_slice(
+			cursor, align_up(MIN(filter_length, RECORD_MAX_SIZE) + 1, WORD));
+
+		pt->filter = cursor_string(&text);
+		if (text.failed)
+			cursor_fail(cursor);
+	}
+	pt->can_trace_events = later_word(cursor);
+}
+
+static void encode_intel_pt(const struct auxtrace_info *info, struct buffer *out)
+{
+	const struct intel_pt_info *pt = &info->pt;
+	size_t filter_length = pt->filter ? strlen(pt->filter) : 0;
+
+	buffer_put_u64(out, pt->tsc_mask);
+	buffer_put_u64(out, pt->noretcomp_mask);
+	buffer_put_u64(out, pt->switches);
+	buffer_put_u64(out, info->snapshots);
+	buffer_put_u64(out, pt->ring_per_cpu);
+	buffer_put_u64(out, pt->mtc_mask);
+	buffer_put_u64(out, pt->mtc_period_mask);
+	buffer_put_u64(out, pt->tsc_ctc_numerator);
+	buffer_put_u64(out, pt->tsc_ctc_denominator);
+	buffer_put_u64(out, pt->cyc_mask);
+	buffer_put_u64(out, pt->max_non_turbo_ratio);
+	buffer_put_u64(out, filter_length);
+	if (filter_length)
+		put_padded_string(out, pt->filter, WORD);
+	buffer_put_u64(out, pt->can_trace_events);
+}
+
+bool auxtrace_info_decode(const uint8_t *record, bool swap, struct auxtrace_info *info)
+{
+	struct cursor cursor = file_record_body(record, swap);
+
+	*info = (struct auxtrace_info){ .kind = cursor_u32(&cursor), .pt.filter = "" };
+	cursor_u32(&cursor);
+	if (info->kind != AUXTRACE_INTEL_PT && info->kind != AUXTRACE_INTEL_BTS)
+		return !cursor.failed;
+	info->pmu_type = (uint32_t)cursor_u64(&cursor);
+	decode_clock_factors(&cursor, &info->clock);
+	info->clock.is_valid = cursor_u64(&cursor);
+	if (info->kind == AUXTRACE_INTEL_PT)
+		decode_intel_pt(&cursor, info);
+	else
+		info->snapshots = cursor_u64(&cursor);
+	return !cursor.failed;
+}
+
+void auxtrace_info_encode(const struct auxtrace_info *info, struct buffer *out)
+{
+	size_t start = record_begin(out, RECORD_AUXTRACE_INFO, 0);
+
+	buffer_put_u32(out, info->kind);
+	buffer_put_u32(out, 0);
+	buffer_put_u64(out, info->pmu_type);
+	encode_clock_factors(&info->clock, out);
+	buffer_put_u64(out, info->clock.is_valid);
+	if (info->kind == AUXTRACE_INTEL_PT)
+		encode_intel_pt(info, out);
+	else
+		buffer_put_u64(out, info->snapshots);
+	record_end(out, start);
+}
