@@ -26,6 +26,8 @@ struct exporter {
 	const char *name;
 	const char *extensions; /* a comma-separated list */
 	struct error *(*write)(const struct subject *subject, struct output *output);
+	/* For a format that is not made from stacks: opens the recording and does all the rest. */
+	struct error *(*run)(struct settings *settings);
 };
 
 static void settings_deinit(struct settings *settings)
@@ -62,15 +64,24 @@ static const struct exporter exporters[] = {
 	{ "svg", ".svg,.SVG", write_svg },
 };
 
+static const char *list_formats(struct buffer *names)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(exporters); i++)
+		buffer_printf(names, "%s%s", i ? ", " : "", exporters[i].name);
+	return buffer_text(names);
+}
+
 static struct error *set_exporter(void *member, const char *value)
 {
+	AUTO(buffer_deinit) struct buffer names = { 0 };
+
 	for (size_t i = 0; i < ARRAY_SIZE(exporters); i++) {
 		if (strcmp(value, exporters[i].name) == 0) {
 			*(const struct exporter **)member = &exporters[i];
 			return NULL;
 		}
 	}
-	return error_usage("there is no format '%s'; there are folded and svg", value);
+	return error_usage("there is no format '%s'; there are %s", value, list_formats(&names));
 }
 
 #define AT(member) offsetof(struct settings, member)
@@ -90,6 +101,7 @@ static const struct option_spec options[] = {
 
 static struct error *check_destination(struct settings *settings)
 {
+	AUTO(buffer_deinit) struct buffer names = { 0 };
 	const char *extension =
 		settings->path ? strrchr(path_base_name(settings->path), '.') : NULL;
 
@@ -98,8 +110,9 @@ static struct error *check_destination(struct settings *settings)
 			settings->exporter = &exporters[i];
 	}
 	if (!settings->exporter)
-		return error_usage("which format? Give -f folded or -f svg, or -o a file that ends "
-				   "in .folded or .svg");
+		return error_usage(
+			"which format? Give -o a file such as flame.svg, or -f one of %s",
+			list_formats(&names));
 	if (settings->path && file_is_same(settings->path, settings->reading.options.path))
 		return error_usage("%s is the recording itself; choose another name for the export",
 				   settings->path);
@@ -165,6 +178,8 @@ static struct error *run(const struct command *command, char **argv, int *status
 	TRY(options_parse(command, argv, &settings, NULL));
 	TRY(reading_prepare(&settings.reading));
 	TRY(check_destination(&settings));
+	if (settings.exporter->run)
+		return settings.exporter->run(&settings);
 	TRY(reading_open(&settings.reading));
 	return export_session(&settings);
 }
