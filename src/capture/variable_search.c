@@ -1,7 +1,9 @@
 #include "capture/variable_search.h"
 
+#include "symbols/debug_file.h"
 #include "symbols/linkage.h"
 #include "symbols/lookup.h"
+#include "symbols/running_kernel.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -100,7 +102,10 @@ static struct error *search_kernel(struct search *search)
 	bool lacks_variables = false;
 	struct path vmlinux;
 
-	image.search.vmlinux = image.search.vmlinux ?: running_kernel_vmlinux(&vmlinux);
+	struct build_id id = running_kernel_build_id();
+
+	if (!image.search.vmlinux && kernel_file_find(&image.search, &id, &vmlinux))
+		image.search.vmlinux = vmlinux.text;
 	if (image.search.vmlinux)
 		TRY(search_in(search, &image, NULL));
 	if (!search->count)

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "probe/kernel_files.h"
 #include "symbols/binary_contents.h"
+#include "symbols/debug_file.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -5,14 +5,11 @@
 #include "base/file.h"
 #include "symbols/address_ranges.h"
 #include "symbols/elf_file.h"
-#include "symbols/search_paths.h"
+
 #include "symbols/symbol_table.h"
 
 #include <elfutils/libdwfl.h>
 
-/* Finds the vmlinux or unstripped module with that build id. */
-bool kernel_file_find(const struct search_paths *search, const struct build_id *id,
-		      struct path *path);
 /* The symbols of one module, or for "" those of the kernel itself. */
 MUST_USE struct error *kallsyms_load(const char *path, const char *module,
 				     struct symbol_table *table);

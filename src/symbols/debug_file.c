@@ -6,6 +6,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <lzma.h>
+#include <sys/utsname.h>
 
 #define MINI_DEBUG_INFO_MAX (256 * MIB)
 
@@ -117,4 +118,42 @@ struct error *debug_file_unpack_mini(const struct elf_file *binary, struct elf_f
 	if (!section.handle || !decompress_xz(elf_section_bytes(&section), &image))
 		return buffer_check(&image);
 	return error_tolerate(elf_file_from_image(&image, mini));
+}
+
+static bool has_build_id(const char *path, const struct build_id *id)
+{
+	OWNED(elf_file) *file = NULL;
+
+	error_destroy(elf_file_open(path, &file));
+	return file && build_id_equals(&file->build_id, id);
+}
+
+bool kernel_file_find(const struct search_paths *search, const struct build_id *id,
+		      struct path *path)
+{
+	static const char *const by_release[][2] = {
+		{ DEBUG_DIRECTORY "/boot/vmlinux-", "" },
+		{ DEBUG_DIRECTORY "/lib/modules/", "/vmlinux" },
+		{ "/lib/modules/", "/build/vmlinux" },
+		{ "/boot/vmlinux-", "" },
+	};
+	struct build_id_text text = build_id_format(id);
+	const char *root = search->root ?: "";
+	struct utsname host;
+
+	if (!id->size || uname(&host) < 0)
+		return false;
+	path_format(path, "%s" DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", root, text.hex,
+		    text.hex + 2);
+	if (has_build_id(path->text, id) ||
+	    has_build_id(store_find(search->store, id, STORED_DEBUG_FILE, path), id) ||
+	    has_build_id(store_find(search->store, id, STORED_ELF, path), id))
+		return true;
+	for (size_t i = 0; i < ARRAY_SIZE(by_release); i++) {
+		path_format(path, "%s%s%s%s", root, by_release[i][0], host.release,
+			    by_release[i][1]);
+		if (has_build_id(path->text, id))
+			return true;
+	}
+	return false;
 }

@@ -1,6 +1,7 @@
-/* Finds what was stripped from a binary. Both functions give NULL where there is nothing. */
+/* Finds what was stripped from a binary. A file that is not found is NULL. */
 #pragma once
 
+#include "base/file.h"
 #include "symbols/elf_file.h"
 #include "symbols/search_paths.h"
 
@@ -10,3 +11,7 @@ MUST_USE struct error *debug_file_find(const struct search_paths *search, const 
 /* MiniDebugInfo: a compressed ELF file in .gnu_debugdata, with the symbols that .dynsym lacks. */
 MUST_USE struct error *debug_file_unpack_mini(const struct elf_file *binary,
 					      struct elf_file **mini);
+
+/* Finds the vmlinux or unstripped module with that build id, where distributions put them. */
+bool kernel_file_find(const struct search_paths *search, const struct build_id *id,
+		      struct path *path);

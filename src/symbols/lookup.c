@@ -2,32 +2,6 @@
 
 #include "symbols/running_kernel.h"
 
-#include <sys/utsname.h>
-
-const char *running_kernel_vmlinux(struct path *path)
-{
-	static const char *const places[][2] = {
-		{ DEBUG_DIRECTORY "/boot/vmlinux-", "" },
-		{ DEBUG_DIRECTORY "/lib/modules/", "/vmlinux" },
-		{ "/lib/modules/", "/build/vmlinux" },
-		{ "/boot/vmlinux-", "" },
-	};
-	struct build_id running = running_kernel_build_id();
-	struct utsname host = { 0 };
-
-	uname(&host);
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		OWNED(elf_file) *file = NULL;
-
-		error_destroy(elf_file_open(
-			path_format(path, "%s%s%s", places[i][0], host.release, places[i][1]),
-			&file));
-		if (file && build_id_equals(&file->build_id, &running))
-			return path->text;
-	}
-	return NULL;
-}
-
 static struct error *open_kernel(struct lookup *lookup)
 {
 	struct binary_identity identity = { BINARY_KERNEL, "[kernel.kallsyms]" };

@@ -24,6 +24,3 @@ MUST_USE struct error *lookup_lacks_variables(struct lookup *lookup, bool *lacks
 #define NO_KERNEL_VARIABLES \
 	"this kernel lists no variables in /proc/kallsyms (it lacks CONFIG_KALLSYMS_ALL); give " \
 	"its image with --vmlinux"
-
-/* The running kernel's image with debug information, where distributions put it; or NULL. */
-const char *running_kernel_vmlinux(struct path *path);

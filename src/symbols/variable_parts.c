@@ -3,16 +3,13 @@
 #include "base/file.h"
 #include "base/suggest.h"
 #include "symbols/debug_file.h"
+#include "symbols/dwarf_units.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <inttypes.h>
 
-#define MAX_NESTING 64
-
-#define for_each_child(child, parent) \
-	for (int more_ = dwarf_child(parent, child); more_ == 0; \
-	     more_ = dwarf_siblingof(child, child))
+#define MAX_TYPE_NESTING 64
 
 /* A type, or what is left of an array's once some of its dimensions have been indexed. */
 struct selection {
@@ -69,7 +66,7 @@ static bool find_variable(Dwarf *dwarf, uint64_t address, Dwarf_Die *found)
 {
 	Dwarf_Die unit;
 
-	for (unsigned depth = 0; depth <= MAX_NESTING; depth += MAX_NESTING) {
+	for (unsigned depth = 0; depth <= MAX_TYPE_NESTING; depth += MAX_NESTING) {
 		for (Dwarf_CU *cu = NULL;
 		     dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL) == 0;) {
 			if (find_in_scope(&unit, address, depth, found))
@@ -140,7 +137,7 @@ static struct error *step_to_member(struct selection *selection, struct slice na
 	if (tag != DW_TAG_structure_type && tag != DW_TAG_union_type && tag != DW_TAG_class_type)
 		return error_usage("what precedes '.%.*s' is not a struct, union or class",
 				   SLICE_ARGS(name));
-	if (!select_member(selection, MAX_NESTING, &wanted, &is_bit_field))
+	if (!select_member(selection, MAX_TYPE_NESTING, &wanted, &is_bit_field))
 		return error_usage("there is no member '%.*s'%s", SLICE_ARGS(name),
 				   suggestion_text(&wanted));
 	return is_bit_field ?
