@@ -41,6 +41,31 @@ struct error *kallsyms_load(const char *path, const char *module, struct symbol_
 	return NULL;
 }
 
+struct error *kallsyms_find_module(const char *path, const char *function, struct path *module)
+{
+	AUTO(buffer_deinit) struct buffer text = { 0 };
+
+	module->text[0] = '\0';
+	TRY(file_read(path, &text));
+	for (struct slice rest = slice_of_bytes(buffer_bytes(&text)), line;
+	     slice_next_line(&rest, &line);) {
+		slice_word(&line); /* the address */
+		slice_word(&line); /* the type */
+		if (!slice_equals(slice_word(&line), function))
+			continue;
+
+		struct slice owner = slice_word(&line);
+
+		if (!slice_eat(&owner, "[") || !slice_eat_suffix(&owner, "]") ||
+		    (module->text[0] && !slice_equals(owner, module->text))) {
+			module->text[0] = '\0';
+			break;
+		}
+		path_format(module, "%.*s", SLICE_ARGS(owner));
+	}
+	return NULL;
+}
+
 const struct symbol *kernel_symbol(const struct symbol_table *table, const char *name)
 {
 	vec_for_each(symbol, &table->symbols) {

@@ -13,6 +13,9 @@
 /* The symbols of one module, or for "" those of the kernel itself. */
 MUST_USE struct error *kallsyms_load(const char *path, const char *module,
 				     struct symbol_table *table);
+/* The loaded module that has a function of this name, if just one has; otherwise "". */
+MUST_USE struct error *kallsyms_find_module(const char *path, const char *function,
+					    struct path *module);
 /* The first of that name, or NULL. For a few names this is cheaper than an index. */
 const struct symbol *kernel_symbol(const struct symbol_table *table, const char *name);
 

@@ -1,6 +1,9 @@
 #include "probe/subject.h"
 
 #include "abi/sideband.h"
+#include "probe/kernel_files.h"
+#include "probe/specification.h"
+#include "symbols/running_kernel.h"
 #include "symbols/store.h"
 
 #include <errno.h>
@@ -47,8 +50,8 @@ static struct error *move_here(const struct probe_subject *subject, probe_defini
 	return NULL;
 }
 
-struct error *probe_subject_resolve(struct probe_subject *subject, const char *specification,
-				    probe_definitions *definitions, probe_cache *entries)
+static struct error *resolve_here(struct probe_subject *subject, const char *specification,
+				  probe_definitions *definitions, probe_cache *entries)
 {
 	AUTO(probe_definitions_deinit) probe_definitions found = { 0 };
 	AUTO(buffer_deinit) struct buffer normal = { 0 };
@@ -68,6 +71,43 @@ struct error *probe_subject_resolve(struct probe_subject *subject, const char *s
 	vec_for_each(definition, &found)
 		TRY(probe_definitions_add(definitions, definition));
 	return entries ? probe_cache_put(entries, buffer_text(&normal), &found) : NULL;
+}
+
+/* Gives "" unless the subject is the running kernel, and the function is a module's. */
+static struct error *find_module(const struct probe_subject *subject, const char *specification,
+				 struct path *module)
+{
+	AUTO(specification_deinit) struct specification parsed = { 0 };
+	const struct probe_target *target = &subject->target;
+
+	module->text[0] = '\0';
+	if (target->path || target->module || target->search.vmlinux)
+		return NULL;
+	TRY(specification_parse(specification, &parsed));
+	return parsed.function ? kallsyms_find_module(target->search.kallsyms ?: KALLSYMS_PATH,
+						      parsed.function, module) :
+				 NULL;
+}
+
+struct error *probe_subject_resolve(struct probe_subject *subject, const char *specification,
+				    probe_definitions *definitions, probe_cache *entries)
+{
+	struct error *error = resolve_here(subject, specification, definitions, entries);
+	bool is_first = !subject->is_in_use;
+	struct path module = { "" };
+
+	subject->is_in_use = true;
+	if (error)
+		error_destroy(find_module(subject, specification, &module));
+	if (!module.text[0])
+		return error;
+	error_destroy(error);
+	if (!is_first)
+		return error_failed("'%s' is in the module %s; add it with a command of its own",
+				    specification, module.text);
+	subject->target.module = path_format(&subject->path, "%s", module.text);
+	TRY(probe_subject_open(subject));
+	return resolve_here(subject, specification, definitions, entries);
 }
 
 static struct error *update(const struct probe_subject *subject, const struct cache_change *change)

@@ -15,6 +15,7 @@ struct probe_subject {
 	struct probe_finder *finder;
 	struct build_id id;
 	probe_cache cache;
+	bool is_in_use;
 };
 
 /* The target's path may be relative. One that is open already is opened anew. */
@@ -24,7 +25,10 @@ void probe_subject_close(struct probe_subject *subject);
 /* What the store calls it. */
 const char *probe_subject_origin(const struct probe_subject *subject);
 
-/* Appends the definitions. If `entries` is not NULL, it gets an entry for them too. */
+/*
+ * Appends the definitions. If `entries` is not NULL, it gets an entry for them too. If the running
+ * kernel is first asked for a loaded module's function, the subject becomes that module.
+ */
 MUST_USE struct error *probe_subject_resolve(struct probe_subject *subject,
 					     const char *specification,
 					     probe_definitions *definitions, probe_cache *entries);
