@@ -19,6 +19,7 @@ struct histogram {
 	const struct histogram_options *options;
 	struct session *session;
 	struct profile profile;
+	bool borrows_profile;
 	struct site_table sites;
 
 	struct interner cells; /* each is: shown, NUL, value, NUL, identity */
@@ -69,17 +70,23 @@ static struct error *write_labels(const void *context, const struct labelled *su
 	return NULL;
 }
 
-static struct error *collect(struct histogram *histogram)
+struct profile_options histogram_profile_options(const struct histogram_options *options)
 {
-	struct profile_options wanted = { .of_branches = histogram->options->of_branches,
-					  .weighs_by_latency =
-						  histogram->options->weighs_by_latency,
-					  .context = histogram->options };
+	struct profile_options wanted = { .of_branches = options->of_branches,
+					  .weighs_by_latency = options->weighs_by_latency,
+					  .context = options };
 
-	vec_for_each(key, &histogram->options->keys) {
+	vec_for_each(key, &options->keys) {
 		wanted.details |= key->profile_details;
 		wanted.label = key->of_sample ? write_labels : wanted.label;
 	}
+	return wanted;
+}
+
+static struct error *collect(struct histogram *histogram)
+{
+	struct profile_options wanted = histogram_profile_options(histogram->options);
+
 	TRY(profile_collect(&histogram->profile, histogram->session, &wanted));
 	vec_for_each(event, &session_source(histogram->session)->info.events.events)
 		TRY(vec_push(&histogram->totals,
@@ -94,7 +101,8 @@ void histogram_destroy(struct histogram *histogram)
 	if (!histogram)
 		return;
 	site_table_deinit(&histogram->sites);
-	profile_deinit(&histogram->profile);
+	if (!histogram->borrows_profile)
+		profile_deinit(&histogram->profile);
 	interner_deinit(&histogram->cells);
 	interner_deinit(&histogram->parts);
 	vec_deinit(&histogram->part_of_context);
@@ -272,8 +280,12 @@ static struct error *add_stack(struct histogram *histogram, uint32_t id)
 {
 	const struct stack *stack = profile_stack(&histogram->profile, id);
 	uint32_t context_part = histogram->part_of_context.items[stack->context];
+	const u32_vec *pids = &histogram->options->pids;
 	u32_vec *path = &histogram->scratch;
 
+	if (pids->count &&
+	    !id_list_contains(pids, profile_context(&histogram->profile, stack->context)->pid))
+		return NULL;
 	TRY(credit(histogram, context_part, histogram->self_part_of_frame.items[stack->frames[0]],
 		   (struct occurrence){ .stack = id, .is_self = true }));
 	if (!histogram->options->with_children)
@@ -320,6 +332,19 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return order;
 }
 
+static struct error *make_rows(struct histogram *histogram)
+{
+	TRY(name_frames(histogram));
+	TRY(make_parts(histogram));
+	for (uint32_t id = 0; id < profile_stack_count(&histogram->profile); id++)
+		TRY(histogram->options->of_branches ? add_branch(histogram, id) :
+						      add_stack(histogram, id));
+	if (histogram->rows.count)
+		qsort_r(histogram->rows.items, histogram->rows.count, sizeof(struct histogram_row),
+			compare_rows, histogram);
+	return NULL;
+}
+
 struct error *histogram_create(const struct histogram_options *options, struct session *session,
 			       struct histogram **histogram)
 {
@@ -329,13 +354,23 @@ struct error *histogram_create(const struct histogram_options *options, struct s
 	created->options = options;
 	created->session = session;
 	TRY(collect(created));
-	TRY(name_frames(created));
-	TRY(make_parts(created));
-	for (uint32_t id = 0; id < profile_stack_count(&created->profile); id++)
-		TRY(options->of_branches ? add_branch(created, id) : add_stack(created, id));
-	if (created->rows.count)
-		qsort_r(created->rows.items, created->rows.count, sizeof(struct histogram_row),
-			compare_rows, created);
+	TRY(make_rows(created));
+	*histogram = TAKE(created);
+	return NULL;
+}
+
+struct error *histogram_of_profile(const struct histogram_options *options, struct session *session,
+				   const struct profile *profile, struct histogram **histogram)
+{
+	OWNED(histogram) *created = malloc(sizeof(*created));
+
+	TRY_ALLOC(created);
+	*created = (struct histogram){
+		.options = options, .session = session, .profile = *profile, .borrows_profile = true
+	};
+	vec_for_each(event, &session_source(session)->info.events.events)
+		TRY(vec_push(&created->totals, profile_total(profile, *event)));
+	TRY(make_rows(created));
 	*histogram = TAKE(created);
 	return NULL;
 }

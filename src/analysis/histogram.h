@@ -19,6 +19,7 @@ struct histogram_options {
 	/* Lists of the only binaries and functions that may have rows; or NULL. */
 	const char *binaries;
 	const char *symbols;
+	u32_vec pids; /* the only processes that count, of a profile that keeps them; or empty */
 };
 
 struct cell {
@@ -46,6 +47,11 @@ void histogram_prepare_session(const struct histogram_options *options,
 /* Reads the session, which must outlive the histogram. */
 MUST_USE struct error *histogram_create(const struct histogram_options *options,
 					struct session *session, struct histogram **histogram);
+/* For a profile that the caller collects, with at least these options, and keeps meanwhile. */
+struct profile_options histogram_profile_options(const struct histogram_options *options);
+MUST_USE struct error *histogram_of_profile(const struct histogram_options *options,
+					    struct session *session, const struct profile *profile,
+					    struct histogram **histogram);
 void histogram_destroy(struct histogram *histogram);
 DEFINE_OWNED(histogram);
 

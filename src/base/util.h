@@ -11,6 +11,12 @@
 	((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 /* -1, 0 or 1, as qsort() wants it. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define SWAP(a, b) \
+	do { \
+		typeof(a) swapped_ = (a); \
+		(a) = (b); \
+		(b) = swapped_; \
+	} while (0)
 #define BIT(n) (UINT64_C(1) << (n))
 
 #define KIB ((size_t)1 << 10)

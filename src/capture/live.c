@@ -6,8 +6,10 @@
 #include "capture/event_set.h"
 #include "capture/host.h"
 #include "capture/snapshot.h"
+#include "capture/stack_holes.h"
 #include "capture/waiting.h"
 #include "tracepoint/tracing_data.h"
+#include "unwind/unwinder.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
@@ -336,7 +338,10 @@ struct error *live_start(struct source *source)
 	return target->workload ? workload_start(target->workload) : NULL;
 }
 
-void live_hurry(struct source *source)
+void live_heal_stack(struct source *source, const struct arch *arch,
+		     const struct sample_fields *sample)
 {
-	live_of(source)->hurried_rounds = HURRIED_ROUNDS;
+	/* Short-lived threads each have a hole of their own, and must be caught while they live. */
+	if (stack_hole_heal(sample->tid, sample_stack_pointer(arch, sample) + sample->stack.size))
+		live_of(source)->hurried_rounds = HURRIED_ROUNDS;
 }

@@ -6,7 +6,9 @@
  */
 #pragma once
 
+#include "abi/sample.h"
 #include "abi/sideband.h"
+#include "arch/arch.h"
 #include "capture/plan.h"
 #include "stream/source.h"
 
@@ -27,5 +29,6 @@ MUST_USE struct error *live_open(const struct live_options *options, event_spec_
 /* Starts the sampling, and lets the workload go. */
 MUST_USE struct error *live_start(struct source *source);
 
-/* Makes the records of the next moments come with less delay. Any thread may call it. */
-void live_hurry(struct source *source);
+/* For a sample whose copy of the stack ended early; see stack_holes.h. Any thread may call it. */
+void live_heal_stack(struct source *source, const struct arch *arch,
+		     const struct sample_fields *sample);

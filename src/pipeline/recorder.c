@@ -4,7 +4,6 @@
 #include "base/workers.h"
 #include "capture/host.h"
 #include "capture/live.h"
-#include "capture/stack_holes.h"
 #include "perfdata/writer.h"
 #include "pipeline/parallel.h"
 #include "pipeline/sampled_code.h"
@@ -43,12 +42,8 @@ struct recorder {
 static struct error *hold_binary(void *context, const struct mmap_record *mmap)
 {
 	struct recorder *recorder = context;
-	struct mapping mapping;
 
-	if (mmap->in_kernel || !mmap->executable)
-		return NULL;
-	TRY(mmap_resolve(recorder->binaries, mmap, &mapping));
-	return binary_hold(mapping.binary, mmap->tid, mmap->start, mmap->start + mmap->size);
+	return mmap_hold(recorder->binaries, mmap);
 }
 
 static struct error *describe_stored(struct recorder *recorder)
@@ -162,12 +157,8 @@ static struct error *store_sample(const struct recorder *recorder, struct record
 		sample.fields.stack.size + sample.fields.chain.count * sizeof(uint64_t);
 
 	TRY(resolver_resolve(&worker->resolver, SIZE_MAX, &sample));
-	/* Short-lived threads each have a hole of their own, and must be caught while they live. */
-	if (sample.ran_out_of_stack &&
-	    stack_hole_heal(sample.fields.tid,
-			    sample_stack_pointer(recorder->arch, &sample.fields) +
-				    sample.fields.stack.size))
-		live_hurry(recorder->source);
+	if (sample.ran_out_of_stack)
+		live_heal_stack(recorder->source, recorder->arch, &sample.fields);
 	if (stored->attr.sample_type != item->event->attr.sample_type) {
 		fit_chain(&worker->resolver, record_size(bytes) - replaced_bytes, &sample);
 		sample_encode(&stored->attr, &sample.fields, &worker->records);

@@ -1,6 +1,7 @@
 #include "pipeline/session.h"
 
 #include "base/workers.h"
+#include "capture/live.h"
 #include "perfdata/reader.h"
 #include "pipeline/parallel.h"
 
@@ -28,6 +29,7 @@ struct session_worker {
 struct session {
 	const struct session_options *options;
 	struct source *source;
+	bool is_live;
 	struct binary_set *binaries;
 	struct timeline timeline;
 	const struct arch *arch;
@@ -62,6 +64,24 @@ static const struct arch *arch_of(const struct recording_info *info)
 	return NULL;
 }
 
+/* It has its options, its source and its binaries. */
+static struct error *prepare(struct session *session)
+{
+	const struct session_options *options = session->options;
+	const struct recording_info *info = &session->source->info;
+
+	session->arch = arch_of(info);
+	TRY(tracing_data_decode(buffer_bytes(&info->tracing_data), &session->tracing_data));
+	timeline_init(&session->timeline, session->source, session->binaries, options->mode);
+	if (options->filter.time)
+		TRY(time_filter_parse(options->filter.time, info, &session->times));
+	TRY(vec_extend_to(&session->workers,
+			  (size_t)MIN(options->workers ?: workers_available(), WORKERS_MAX)));
+	vec_for_each(worker, &session->workers)
+		TRY(resolver_init(&worker->resolver, session->arch));
+	return NULL;
+}
+
 struct error *session_open(const struct session_options *options, struct session **session)
 {
 	OWNED(session) *opened = calloc(1, sizeof(*opened));
@@ -73,18 +93,24 @@ struct error *session_open(const struct session_options *options, struct session
 
 	const struct recording_info *info = &opened->source->info;
 
-	opened->arch = arch_of(info);
 	compare_with_host(info, &search);
 	search.recorded_by = file_modification_time(options->path);
-	TRY(tracing_data_decode(buffer_bytes(&info->tracing_data), &opened->tracing_data));
 	TRY(binary_set_create(&search, &info->symbols, &opened->binaries));
-	timeline_init(&opened->timeline, opened->source, opened->binaries, options->mode);
-	if (options->filter.time)
-		TRY(time_filter_parse(options->filter.time, info, &opened->times));
-	TRY(vec_extend_to(&opened->workers,
-			  (size_t)MIN(options->workers ?: workers_available(), WORKERS_MAX)));
-	vec_for_each(worker, &opened->workers)
-		TRY(resolver_init(&worker->resolver, opened->arch));
+	TRY(prepare(opened));
+	*session = TAKE(opened);
+	return NULL;
+}
+
+struct error *session_open_live(const struct session_options *options, struct source *source,
+				struct binary_set *binaries, struct session **session)
+{
+	OWNED(session) *opened = calloc(1, sizeof(*opened));
+
+	TRY_ALLOC(opened);
+	*opened = (struct session){
+		.options = options, .source = source, .is_live = true, .binaries = binaries
+	};
+	TRY(prepare(opened));
 	*session = TAKE(opened);
 	return NULL;
 }
@@ -104,8 +130,10 @@ void session_destroy(struct session *session)
 	vec_deinit(&session->times);
 	tracing_data_deinit(&session->tracing_data);
 	timeline_deinit(&session->timeline);
-	binary_set_destroy(session->binaries);
-	source_destroy(session->source);
+	if (!session->is_live) {
+		binary_set_destroy(session->binaries);
+		source_destroy(session->source);
+	}
 	free(session);
 }
 
@@ -127,6 +155,19 @@ unsigned session_workers(const struct session *session)
 struct frame_table *session_frames(struct session *session, unsigned worker)
 {
 	return &session->workers.items[worker].resolver.frames;
+}
+
+struct timeline *session_timeline(struct session *session)
+{
+	return &session->timeline;
+}
+
+void session_forget_frames(struct session *session, bool binaries_changed)
+{
+	vec_for_each(worker, &session->workers) {
+		resolver_forget(&worker->resolver, binaries_changed);
+		worker->verdicts.count = worker->prefetched_frames = 0;
+	}
 }
 
 /* A kernel_namer. A tracepoint that goes without a name for lack of memory is no great loss. */
@@ -210,6 +251,8 @@ static struct error *read_sample(struct session *session, unsigned number,
 		return NULL;
 
 	TRY(resolver_resolve(&worker->resolver, options->max_depth ?: SIZE_MAX, &sample));
+	if (sample.ran_out_of_stack && session->is_live)
+		live_heal_stack(session->source, session->arch, &sample.fields);
 	if (options->filter.binaries || options->filter.symbols)
 		TRY(accepts_frame(&options->filter, worker, sample.frame, &accepted));
 	if (!accepted)
@@ -316,8 +359,10 @@ struct error *session_close_ledger(struct session *session, const struct ledger 
 	*ledger = own;
 	if (session->options->ignores_hardware_traces)
 		own->counts[LOSS_UNDECODED_TRACES] = 0;
-	vec_for_each(worker, &session->workers)
+	vec_for_each(worker, &session->workers) {
 		own->counts[LOSS_TRUNCATED_STACKS] += worker->truncated_stacks;
+		worker->truncated_stacks = 0;
+	}
 	own->counts[LOSS_BROKEN_CHAINS] = count_broken_chains(session);
 	return ledger_read_binaries(own, session->binaries);
 }

@@ -46,6 +46,10 @@ struct session;
 
 MUST_USE struct error *session_open(const struct session_options *options,
 				    struct session **session);
+/* For live_session.h. It borrows a source from live_open(), and the binaries. */
+MUST_USE struct error *session_open_live(const struct session_options *options,
+					 struct source *source, struct binary_set *binaries,
+					 struct session **session);
 void session_destroy(struct session *session);
 DEFINE_OWNED(session);
 
@@ -55,6 +59,9 @@ const struct arch *session_arch(const struct session *session);
 unsigned session_workers(const struct session *session);
 /* The table in which that worker's frame numbers are to be looked up. */
 struct frame_table *session_frames(struct session *session, unsigned worker);
+struct timeline *session_timeline(struct session *session);
+/* Between reads: see resolver_forget(). */
+void session_forget_frames(struct session *session, bool binaries_changed);
 
 /* For that worker's own use, while it has the sample. */
 MUST_USE struct error *session_trace_printer(struct session *session, unsigned worker,
@@ -77,7 +84,7 @@ struct sample_consumer {
 				    const struct timeline_item *item);
 };
 
-/* A session can be read once. */
+/* A session can be read once, or once for each timeline_resume(). */
 MUST_USE struct error *session_read(struct session *session,
 				    const struct sample_consumer *consumer);
 /* All the samples of an event in the filter's time, including those that its other parts refused.

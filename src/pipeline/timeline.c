@@ -1,6 +1,7 @@
 #include "pipeline/timeline.h"
 
 #include "abi/sideband.h"
+#include "capture/waiting.h"
 
 /* Enough to make taking a batch cheap, and little enough to share the work evenly. */
 #define BATCH_BYTES (256 * KIB)
@@ -127,8 +128,6 @@ static struct error *add_record(struct timeline *timeline, const struct record *
 
 struct error *timeline_next(struct timeline *timeline, struct timeline_batch *batch)
 {
-	struct source *source = timeline->source;
-
 	clear_batch(batch);
 	for (size_t bytes = 0; bytes < BATCH_BYTES || !batch->items.count;) {
 		TRY(vec_reserve(&batch->records, 1));
@@ -144,11 +143,16 @@ struct error *timeline_next(struct timeline *timeline, struct timeline_batch *ba
 		if (timeline->arrivals.is_last)
 			return add_all_deferred(timeline, batch);
 		/* A live source would wait for more, and hold up what we have. */
-		if (batch->items.count)
+		if (batch->items.count || timeline->is_paused)
 			break;
-		TRY(source->read(source, &timeline->arrivals));
-		TRY(order_add(&timeline->order, &timeline->arrivals));
-		source->ledger.counts[LOSS_LATE_RECORDS] = timeline->order.late_records;
+		TRY(order_pull(&timeline->order, timeline->source, &timeline->arrivals));
+		timeline->is_paused = timeline->pause_at && monotonic_ns() >= timeline->pause_at;
 	}
 	return NULL;
+}
+
+void timeline_resume(struct timeline *timeline, uint64_t until_ns)
+{
+	timeline->pause_at = until_ns;
+	timeline->is_paused = false;
 }

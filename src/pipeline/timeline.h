@@ -42,6 +42,8 @@ struct timeline {
 	member_deltas members;
 	struct deferred_chains deferred;
 	record_list completed;
+	uint64_t pause_at; /* or 0 */
+	bool is_paused;
 };
 
 void timeline_init(struct timeline *timeline, struct source *source, struct binary_set *binaries,
@@ -50,5 +52,10 @@ void timeline_deinit(struct timeline *timeline);
 
 /* Releases what the batch held and fills it again. It is empty only at the end. */
 MUST_USE struct error *timeline_next(struct timeline *timeline, struct timeline_batch *batch);
+/*
+ * For live sources: it goes on for at least one read, until that time of monotonic_ns(). Then it
+ * seems to end, until it is resumed again.
+ */
+void timeline_resume(struct timeline *timeline, uint64_t until_ns);
 /* Must not run at the same time as timeline_next(). */
 void timeline_batch_deinit(struct timeline_batch *batch);

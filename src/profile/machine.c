@@ -6,6 +6,7 @@
 
 struct thread {
 	uint32_t tid;
+	uint32_t sweeps_gone; /* how many in a row have found that it no longer exists */
 	const char *comm;
 	struct thread *leader; /* the main thread, which stands for the process; may be itself */
 	struct address_space *space; /* of a leader */
@@ -71,6 +72,7 @@ static struct error *apply_fork(struct machine *machine, const struct task_recor
 
 	TRY(find_thread(machine, task->parent_pid, task->parent_tid, &parent));
 	TRY(find_thread(machine, task->pid, task->tid, &child));
+	child->sweeps_gone = 0; /* the id may have been another thread's */
 	if (parent->comm[0] != ':') /* it has a real name */
 		child->comm = parent->comm;
 	if (task->pid == task->tid && task->pid != task->parent_pid)
@@ -184,4 +186,61 @@ void thread_view_release(struct thread_view *view)
 {
 	address_space_release(view->user);
 	address_space_release(view->kernel);
+}
+
+static void keep_binaries(struct binary_set *binaries, const struct address_space *space)
+{
+	for (; space; space = space->above) {
+		keep_binaries(binaries, space->below);
+		if (space->mapping.binary)
+			binary_set_keep(binaries, space->mapping.binary);
+	}
+}
+
+static struct error *copy_thread(struct machine *to, const struct thread *thread)
+{
+	struct thread *copy;
+
+	TRY(find_thread(to, thread->leader->tid, thread->tid, &copy));
+	copy->sweeps_gone = thread->sweeps_gone;
+	replace_space(copy, thread->space);
+	keep_binaries(to->binaries, thread->space);
+	return intern_string(&to->names, thread->comm, &copy->comm);
+}
+
+static struct error *copy_cgroups(struct machine *to, const struct map *cgroups)
+{
+	const char *path;
+
+	for (size_t i = 0; i < cgroups->capacity; i++) {
+		uint64_t id = cgroups->slots[i].key;
+
+		if (!cgroups->slots[i].value)
+			continue;
+		TRY(intern_string(&to->names, map_get_pointer(cgroups, id), &path));
+		TRY(map_put_pointer(&to->cgroups, id, path));
+	}
+	return NULL;
+}
+
+/* Tables and arenas cannot shrink, so what stays moves to a new machine. */
+struct error *machine_sweep(struct machine *machine, bool (*exists)(uint32_t tid),
+			    unsigned patience)
+{
+	AUTO(machine_deinit)
+	struct machine kept = { .binaries = machine->binaries,
+				.info = machine->info,
+				.kernel = address_space_retain(machine->kernel),
+				.last_version = machine->last_version };
+
+	vec_for_each(item, &machine->all_threads) {
+		struct thread *thread = *item;
+
+		thread->sweeps_gone = exists(thread->tid) ? 0 : thread->sweeps_gone + 1;
+		if (thread->sweeps_gone <= patience)
+			TRY(copy_thread(&kept, thread));
+	}
+	TRY(copy_cgroups(&kept, &machine->cgroups));
+	SWAP(*machine, kept);
+	return NULL;
 }

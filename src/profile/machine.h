@@ -37,3 +37,10 @@ MUST_USE struct error *machine_view(struct machine *machine, uint32_t pid, uint3
 				    struct thread_view *view);
 /* Like the machine's own functions, it must not run at the same time as any of them. */
 void thread_view_release(struct thread_view *view);
+
+/*
+ * For runs without an end: forgets the threads that were already gone `patience` sweeps ago, and
+ * tells the set which binaries the others have mapped. The names in earlier views become invalid.
+ */
+MUST_USE struct error *machine_sweep(struct machine *machine, bool (*exists)(uint32_t tid),
+				     unsigned patience);

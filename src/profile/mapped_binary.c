@@ -61,3 +61,13 @@ struct error *mmap_resolve(struct binary_set *binaries, const struct mmap_record
 	}
 	return binary_set_get(binaries, &identity, &mapping->binary);
 }
+
+struct error *mmap_hold(struct binary_set *binaries, const struct mmap_record *mmap)
+{
+	struct mapping mapping;
+
+	if (mmap->in_kernel || !mmap->executable)
+		return NULL;
+	TRY(mmap_resolve(binaries, mmap, &mapping));
+	return binary_hold(mapping.binary, mmap->tid, mmap->start, mmap->start + mmap->size);
+}

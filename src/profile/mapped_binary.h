@@ -22,3 +22,5 @@ static inline bool chain_is_marked_truncated(struct call_chain chain)
 const char *mmap_listed_path(const struct mmap_record *mmap);
 MUST_USE struct error *mmap_resolve(struct binary_set *binaries, const struct mmap_record *mmap,
 				    struct mapping *mapping);
+/* For a mapping that has just been made: opens its code while the process is still alive. */
+MUST_USE struct error *mmap_hold(struct binary_set *binaries, const struct mmap_record *mmap);

@@ -32,6 +32,18 @@ void resolver_deinit(struct resolver *resolver)
 	vec_deinit(&resolver->stack);
 }
 
+void resolver_forget(struct resolver *resolver, bool binaries_changed)
+{
+	const struct arch *arch = resolver->unwinder.rules.arch;
+
+	frame_table_deinit(&resolver->frames);
+	memset(resolver->cache, 0, BIT(CACHE_BITS) * sizeof(*resolver->cache));
+	if (binaries_changed) {
+		unwinder_deinit(&resolver->unwinder);
+		unwinder_init(&resolver->unwinder, arch);
+	}
+}
+
 /* Where the addresses after one marker of a chain are to be looked up. */
 struct context {
 	const struct address_space *space;

@@ -40,6 +40,8 @@ struct resolver {
 /* `arch` is the recording's, and may be NULL. */
 MUST_USE struct error *resolver_init(struct resolver *resolver, const struct arch *arch);
 void resolver_deinit(struct resolver *resolver);
+/* Empties its table of frames. Unwind rules go too if the binaries have new ids. */
+void resolver_forget(struct resolver *resolver, bool binaries_changed);
 
 /* Keeps the innermost `max_depth` frames. */
 MUST_USE struct error *resolver_resolve(struct resolver *resolver, size_t max_depth,

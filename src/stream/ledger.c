@@ -147,10 +147,27 @@ struct error *ledger_read_record(struct ledger *ledger, const struct record *rec
 	return NULL;
 }
 
+static void forget_loss(struct ledger *ledger, enum loss loss)
+{
+	size_t kept = 0;
+
+	vec_for_each(detail, &ledger->details) {
+		if (detail->loss == loss)
+			free(detail->text);
+		else
+			ledger->details.items[kept++] = *detail;
+	}
+	ledger->details.count = kept;
+	ledger->counts[loss] = 0;
+}
+
 struct error *ledger_read_binaries(struct ledger *ledger, struct binary_set *binaries)
 {
 	struct binary *binary;
 
+	forget_loss(ledger, LOSS_MISSING_BINARIES);
+	forget_loss(ledger, LOSS_CHANGED_BINARIES);
+	forget_loss(ledger, LOSS_MISSING_JIT_MAPS);
 	for (uint32_t id = 0; (binary = binary_set_at(binaries, id)); id++) {
 		const struct binary_identity *identity = &binary->identity;
 		enum binary_problem problem = binary_problem(binary);

@@ -61,5 +61,5 @@ MUST_USE PRINTF_LIKE(3) struct error *ledger_add_detail(struct ledger *ledger, e
 							const char *format, ...);
 /* Counts what the record says was lost, if anything. */
 MUST_USE struct error *ledger_read_record(struct ledger *ledger, const struct record *record);
-/* Counts the binaries that were needed and could not be had. */
+/* Counts the binaries that were needed and could not be had, in place of any earlier count. */
 MUST_USE struct error *ledger_read_binaries(struct ledger *ledger, struct binary_set *binaries);

@@ -6,6 +6,7 @@ struct binary_set {
 	pthread_mutex_t lock;
 	struct interner identities; /* numbers the binaries */
 	VEC(struct binary *) binaries;
+	u32_vec idle_sweeps; /* for each: how many have passed since it was last wanted */
 	struct binary *kernel;
 	struct buffer key;
 };
@@ -27,6 +28,7 @@ void binary_set_destroy(struct binary_set *set)
 	vec_for_each(binary, &set->binaries)
 		binary_destroy(*binary);
 	vec_deinit(&set->binaries);
+	vec_deinit(&set->idle_sweeps);
 	interner_deinit(&set->identities);
 	buffer_deinit(&set->key);
 	pthread_mutex_destroy(&set->lock);
@@ -59,6 +61,7 @@ struct error *binary_set_get(struct binary_set *set, const struct binary_identit
 		TRY(binary_create(identity, &set->search,
 				  identity->kind == BINARY_MODULE ? set->kernel : NULL, &created));
 		TRY(vec_reserve(&set->binaries, 1));
+		TRY(vec_extend_to(&set->idle_sweeps, set->binaries.count + 1));
 		TRY(intern(&set->identities, key->data, key->size, &id));
 		created->id = id;
 		offer_carried(set, created);
@@ -66,6 +69,7 @@ struct error *binary_set_get(struct binary_set *set, const struct binary_identit
 			set->kernel = created;
 		set->binaries.items[set->binaries.count++] = TAKE(created);
 	}
+	set->idle_sweeps.items[id] = 0;
 	*binary = set->binaries.items[id];
 	return NULL;
 }
@@ -75,4 +79,46 @@ struct binary *binary_set_at(struct binary_set *set, uint32_t id)
 	LOCK_SCOPE(&set->lock);
 
 	return id < set->binaries.count ? set->binaries.items[id] : NULL;
+}
+
+void binary_set_keep(struct binary_set *set, const struct binary *binary)
+{
+	LOCK_SCOPE(&set->lock);
+
+	set->idle_sweeps.items[binary->id] = 0;
+}
+
+static bool is_wanted(const struct binary_set *set, size_t id, unsigned patience)
+{
+	return set->idle_sweeps.items[id] < patience ||
+	       binary_is_in_kernel(set->binaries.items[id]);
+}
+
+struct error *binary_set_sweep(struct binary_set *set, unsigned patience, bool *has_changed)
+{
+	AUTO(interner_deinit) struct interner kept = { 0 };
+	uint32_t count = 0;
+	uint32_t number;
+	LOCK_SCOPE(&set->lock);
+
+	for (uint32_t id = 0; id < set->binaries.count; id++) {
+		if (is_wanted(set, id, patience))
+			TRY(intern(&kept, interner_data(&set->identities, id),
+				   interner_size(&set->identities, id), &number));
+	}
+	for (size_t id = 0; id < set->binaries.count; id++) {
+		struct binary *binary = set->binaries.items[id];
+
+		if (!is_wanted(set, id, patience)) {
+			binary_destroy(binary);
+			continue;
+		}
+		binary->id = count++;
+		set->binaries.items[binary->id] = binary;
+		set->idle_sweeps.items[binary->id] = set->idle_sweeps.items[id] + 1;
+	}
+	*has_changed = count != set->binaries.count;
+	set->binaries.count = count;
+	SWAP(set->identities, kept);
+	return NULL;
 }

@@ -18,3 +18,13 @@ MUST_USE struct error *binary_set_get(struct binary_set *set,
 				      struct binary **binary);
 /* NULL past the last one. */
 struct binary *binary_set_at(struct binary_set *set, uint32_t id);
+
+/* Tells the next sweep that the binary is wanted, as binary_set_get() does too. */
+void binary_set_keep(struct binary_set *set, const struct binary *binary);
+/*
+ * For runs without an end: destroys the binaries, apart from the kernel's, that have not been
+ * wanted for `patience` sweeps. If there were any, the rest have new ids. No other thread may be
+ * using a binary meanwhile.
+ */
+MUST_USE struct error *binary_set_sweep(struct binary_set *set, unsigned patience,
+					bool *has_changed);
