@@ -115,25 +115,6 @@ struct error *call_tree_finish(struct call_tree *tree, enum sibling_order order)
 	return NULL;
 }
 
-struct error *call_tree_of_event(struct call_tree *tree, const struct profile *profile,
-				 struct site_table *sites, const struct event *event)
-{
-	AUTO_FREE u32_vec path = { 0 };
-
-	for (uint32_t id = 0; id < profile_stack_count(profile); id++) {
-		const struct stack *stack = profile_stack(profile, id);
-		const struct stack_context *context = profile_context(profile, stack->context);
-
-		if (context->event != event->index)
-			continue;
-		TRY(site_table_expand(sites, stack->frames, profile_stack_depth(profile, id),
-				      &path));
-		TRY(call_tree_add(tree, sites, context->comm, path.items, path.count, CALLERS_FIRST,
-				  profile->tallies.items[id]));
-	}
-	return call_tree_finish(tree, BY_NAME);
-}
-
 uint32_t call_tree_next(const struct call_tree *tree, uint32_t node, bool descend)
 {
 	const struct call_node *nodes = tree->nodes.items;

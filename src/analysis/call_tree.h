@@ -33,9 +33,5 @@ MUST_USE struct error *call_tree_add(struct call_tree *tree, struct site_table *
 				     enum call_order order, struct tally tally);
 MUST_USE struct error *call_tree_finish(struct call_tree *tree, enum sibling_order order);
 
-/* All the stacks of one event, by thread name, callers first, with siblings in order of name. */
-MUST_USE struct error *call_tree_of_event(struct call_tree *tree, const struct profile *profile,
-					  struct site_table *sites, const struct event *event);
-
 /* The node after this one, depth first; 0 at the end. */
 uint32_t call_tree_next(const struct call_tree *tree, uint32_t node, bool descend);

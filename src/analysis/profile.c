@@ -20,6 +20,7 @@ void profile_deinit(struct profile *profile)
 	interner_deinit(&profile->contexts);
 	interner_deinit(&profile->stacks);
 	vec_deinit(&profile->tallies);
+	vec_deinit(&profile->moments);
 }
 
 static void collection_deinit(struct collection *collection)
@@ -32,13 +33,12 @@ static void collection_deinit(struct collection *collection)
 	vec_deinit(&collection->partials);
 }
 
-static struct error *count_stack(struct profile *profile, const u32_vec *key, struct tally tally)
+static struct error *count_stack(struct profile *profile, const u32_vec *key, struct tally tally,
+				 uint32_t *id)
 {
-	uint32_t id;
-
-	TRY(intern(&profile->stacks, key->items, key->count * sizeof(uint32_t), &id));
-	TRY(vec_extend_to(&profile->tallies, (size_t)id + 1));
-	tally_add(&profile->tallies.items[id], tally);
+	TRY(intern(&profile->stacks, key->items, key->count * sizeof(uint32_t), id));
+	TRY(vec_extend_to(&profile->tallies, (size_t)*id + 1));
+	tally_add(&profile->tallies.items[*id], tally);
 	return NULL;
 }
 
@@ -100,7 +100,13 @@ static struct error *take_sample(void *context, unsigned worker, struct resolver
 	TRY(vec_push(&partial->key, sample->frame));
 	if (sample->depth > replaced)
 		TRY(vec_append(&partial->key, sample->stack + replaced, sample->depth - replaced));
-	return count_stack(&partial->profile, &partial->key, (struct tally){ 1, cost });
+
+	struct moment moment = { sample->fields.time, cost };
+
+	TRY(count_stack(&partial->profile, &partial->key, (struct tally){ 1, cost },
+			&moment.stack));
+	return collection->options->keeps_moments ? vec_push(&partial->profile.moments, moment) :
+						    NULL;
 }
 
 static struct error *take_branches(void *context, unsigned worker, struct resolver *resolver,
@@ -110,6 +116,7 @@ static struct error *take_branches(void *context, unsigned worker, struct resolv
 	const struct branch_stack *branches = &sample->fields.branches;
 	struct partial *partial = &collection->partials.items[worker];
 	uint32_t ends[2];
+	uint32_t stack;
 
 	for (size_t i = 0; i < branches->count; i++) {
 		if (!branch_from(branches, i) && !branch_to(branches, i)) /* an unused slot */
@@ -120,7 +127,7 @@ static struct error *take_branches(void *context, unsigned worker, struct resolv
 		TRY(resolver_frame_at(resolver, sample, branch_from(branches, i), &ends[0]));
 		TRY(resolver_frame_at(resolver, sample, branch_to(branches, i), &ends[1]));
 		TRY(vec_append(&partial->key, ends, ARRAY_SIZE(ends)));
-		TRY(count_stack(&partial->profile, &partial->key, (struct tally){ 1, 1 }));
+		TRY(count_stack(&partial->profile, &partial->key, (struct tally){ 1, 1 }, &stack));
 	}
 	return NULL;
 }
@@ -139,9 +146,11 @@ static struct error *merge(struct profile *profile, const struct profile *other,
 {
 	AUTO_FREE u32_vec frames = { 0 };
 	AUTO_FREE u32_vec contexts = { 0 };
+	AUTO_FREE u32_vec stacks = { 0 };
 
 	TRY(renumber(&other->frames->frames, &profile->frames->frames, &frames));
 	TRY(renumber(&other->contexts, &profile->contexts, &contexts));
+	TRY(vec_extend_to(&stacks, (size_t)profile_stack_count(other)));
 	for (uint32_t id = 0; id < profile_stack_count(other); id++) {
 		const struct stack *stack = profile_stack(other, id);
 		size_t depth = profile_stack_depth(other, id);
@@ -151,8 +160,11 @@ static struct error *merge(struct profile *profile, const struct profile *other,
 		key->items[0] = contexts.items[stack->context];
 		for (size_t i = 0; i < depth; i++)
 			key->items[1 + i] = frames.items[stack->frames[i]];
-		TRY(count_stack(profile, key, other->tallies.items[id]));
+		TRY(count_stack(profile, key, other->tallies.items[id], &stacks.items[id]));
 	}
+	vec_for_each(moment, &other->moments)
+		TRY(vec_push(&profile->moments, (struct moment){ moment->time, moment->period,
+								 stacks.items[moment->stack] }));
 	return NULL;
 }
 

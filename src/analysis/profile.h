@@ -42,6 +42,7 @@ struct profile_options {
 	 */
 	bool of_branches;
 	bool weighs_by_latency; /* a sample counts for its weight, or 1, instead of its period */
+	bool keeps_moments; /* which costs memory for each sample */
 	/* Appends anything else that keeps samples apart, such as a tracepoint's field. Or NULL. */
 	struct error *(*label)(const void *context, const struct labelled *subject,
 			       struct buffer *labels);
@@ -53,12 +54,20 @@ struct stack {
 	uint32_t frames[]; /* innermost first; there is at least one */
 };
 
+/* One sample. */
+struct moment {
+	uint64_t time;
+	uint64_t period;
+	uint32_t stack;
+};
+
 /* A zeroed profile is empty. It must not outlive its session. */
 struct profile {
 	struct frame_table *frames;
 	struct interner contexts;
 	struct interner stacks;
 	VEC(struct tally) tallies; /* for each stack */
+	VEC(struct moment) moments; /* if asked for; in no order */
 };
 
 void profile_deinit(struct profile *profile);

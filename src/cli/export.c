@@ -1,9 +1,9 @@
 #include "base/file.h"
 #include "cli/commands.h"
-#include "cli/reading.h"
+#include "cli/stack_input.h"
 #include "cli/terminal.h"
 #include "output/flame_graph.h"
-#include "output/tree_text.h"
+#include "output/stack_lines.h"
 
 struct settings {
 	struct reading reading;
@@ -11,23 +11,16 @@ struct settings {
 	const char *path;
 	const char *event;
 	const char *title;
-};
-
-/* What there is to write. */
-struct subject {
-	const struct settings *settings;
-	const struct recording_info *info;
-	const struct event *event;
-	const struct ledger *ledger;
-	struct call_tree tree;
+	uint64_t interval;
 };
 
 struct exporter {
 	const char *name;
 	const char *extensions; /* a comma-separated list */
-	struct error *(*write)(const struct subject *subject, struct output *output);
+	document_writer *write;
 	/* For a format that is not made from stacks: opens the recording and does all the rest. */
 	struct error *(*run)(struct settings *settings);
+	struct stack_shape shape;
 };
 
 static void settings_deinit(struct settings *settings)
@@ -35,33 +28,12 @@ static void settings_deinit(struct settings *settings)
 	reading_deinit(&settings->reading);
 }
 
-static void subject_deinit(struct subject *subject)
-{
-	call_tree_deinit(&subject->tree);
-}
-
-static struct error *write_folded(const struct subject *subject, struct output *output)
-{
-	return tree_write_folded_stacks(&subject->tree, output);
-}
-
-static struct error *write_svg(const struct subject *subject, struct output *output)
-{
-	AUTO(buffer_deinit) struct buffer command_line = { 0 };
-
-	vec_for_each(word, &subject->info->command_line)
-		buffer_printf(&command_line, "%s%s", command_line.size ? " " : "",
-			      command_line.size ? *word : path_base_name(*word));
-
-	const char *title = command_line.size ? buffer_text(&command_line) : "Flame graph";
-
-	return flame_graph_write(&subject->tree, subject->settings->title ?: title, subject->event,
-				 subject->ledger, output);
-}
-
 static const struct exporter exporters[] = {
-	{ "folded", ".folded,.collapsed,.txt", write_folded },
-	{ "svg", ".svg,.SVG", write_svg },
+	{ "folded", ".folded,.collapsed,.txt", folded_write,
+	  .shape = { .starts_with_comm = true } },
+	{ "svg", ".svg,.SVG", flame_graph_write, .shape = { .starts_with_comm = true } },
+	{ "jsonl", ".jsonl,.ndjson", jsonl_write,
+	  .shape = { .has_threads = true, .has_binaries = true, .interval = 10 * NS_PER_SECOND } },
 };
 
 static const char *list_formats(struct buffer *names)
@@ -95,6 +67,9 @@ static const struct option_spec options[] = {
 	  "which event (default: the first with samples)" },
 	{ 0, "title", "TEXT", set_text, AT(title),
 	  "of the flame graph (default: the command line)" },
+	{ 0, "interval", "SECONDS", set_seconds, AT(interval),
+	  "add up samples over this long, in the formats\nthat have times (default for jsonl: "
+	  "10)" },
 	{ 0, "force", NULL, set_nothing, 0, NULL },
 	{ 0 },
 };
@@ -113,59 +88,37 @@ static struct error *check_destination(struct settings *settings)
 		return error_usage(
 			"which format? Give -o a file such as flame.svg, or -f one of %s",
 			list_formats(&names));
+	if (settings->interval && !settings->exporter->shape.interval)
+		return error_usage("--interval does not apply to the format %s",
+				   settings->exporter->name);
 	if (settings->path && file_is_same(settings->path, settings->reading.options.path))
 		return error_usage("%s is the recording itself; choose another name for the export",
 				   settings->path);
 	return NULL;
 }
 
-static struct error *choose_event(const struct settings *settings, struct subject *subject)
+static struct error *export_stacks(const struct settings *settings)
 {
-	const struct event_table *events = &subject->info->events;
-	AUTO(buffer_deinit) struct buffer names = { 0 };
-	size_t with_samples = 0;
-
-	vec_for_each(event, &events->events) {
-		bool has_samples = session_total(settings->reading.session, *event).samples;
-		bool is_wanted = settings->event ? strcmp((*event)->name, settings->event) == 0 :
-						   has_samples;
-
-		buffer_printf(&names, "%s%s", names.size ? ", " : "", (*event)->name);
-		with_samples += has_samples;
-		subject->event = subject->event ?: is_wanted ? *event : NULL;
-	}
-	if (!subject->event && settings->event)
-		return error_usage("the recording has no event '%s'; it has %s", settings->event,
-				   buffer_text(&names));
-	subject->event = subject->event ?: events->events.items[0];
-	if (with_samples > 1 && !settings->event)
-		say("exporting only %s, out of %s; choose with -e", subject->event->name,
-		    buffer_text(&names));
-	return NULL;
-}
-
-static struct error *export_session(const struct settings *settings)
-{
-	struct session *session = settings->reading.session;
-	AUTO(profile_deinit) struct profile profile = { 0 };
-	AUTO(site_table_deinit) struct site_table sites = { 0 };
-	AUTO(subject_deinit)
-	struct subject subject = { .settings = settings, .info = &session_source(session)->info };
+	AUTO(stack_input_deinit) struct stack_input input = { 0 };
+	struct stack_shape shape = settings->exporter->shape;
 	struct results results;
 
-	TRY(profile_collect(&profile, session, &(struct profile_options){ .details = KEEP_COMM }));
-	TRY(choose_event(settings, &subject));
-	TRY(site_table_build(&sites, profile.frames,
-			     settings->reading.hides_inlines ? DETAIL_SYMBOL : DETAIL_INLINES));
-	TRY(call_tree_of_event(&subject.tree, &profile, &sites, subject.event));
-	TRY(session_close_ledger(session, &subject.ledger));
+	shape.interval = settings->interval ?: shape.interval;
+	TRY(stack_input_read(&input, &settings->reading, settings->reading.options.path,
+			     (struct event_choice){ settings->event, .doing = "exporting" },
+			     shape));
+
+	struct document document = { .title = settings->title ?: buffer_text(&input.title),
+				     .stacks = &input.stacks,
+				     .origins = &input.origin,
+				     .origin_count = 1 };
 
 	if (settings->path && strcmp(settings->path, "-") != 0)
 		TRY(results_to_file(&results, settings->path));
 	else
 		results_to_stdout(&results, false);
-	TRY(results_close(&results, settings->exporter->write(&subject, &results.output)));
-	reading_say_losses(&settings->reading, subject.ledger);
+	TRY(results_close(&results, settings->exporter->write(&document, &results.output)));
+	stack_input_say_losses(&input);
 	return NULL;
 }
 
@@ -180,8 +133,7 @@ static struct error *run(const struct command *command, char **argv, int *status
 	TRY(check_destination(&settings));
 	if (settings.exporter->run)
 		return settings.exporter->run(&settings);
-	TRY(reading_open(&settings.reading));
-	return export_session(&settings);
+	return export_stacks(&settings);
 }
 
 const struct command export_command = {

@@ -1,9 +1,11 @@
-/* A call tree as one SVG file. It is a picture anywhere, and in a browser it zooms and searches. */
+/*
+ * Stacks as one SVG file. It is a picture anywhere, and in a browser it zooms and searches.
+ *
+ * In that of a comparison, a frame is as wide as both sides together, so that what has vanished is
+ * seen as well as what is new. Its colour tells how it changed.
+ */
 #pragma once
 
-#include "analysis/call_tree.h"
-#include "output/output.h"
+#include "output/document.h"
 
-MUST_USE struct error *flame_graph_write(const struct call_tree *tree, const char *title,
-					 const struct event *event, const struct ledger *ledger,
-					 struct output *output);
+MUST_USE document_writer flame_graph_write;

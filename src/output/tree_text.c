@@ -123,8 +123,7 @@ static struct error *write_graph(struct tree_writer *writer)
 	return NULL;
 }
 
-/* A report puts the value first; the tools that read folded stacks want it last. */
-static struct error *write_folded(struct tree_writer *writer, bool value_first)
+static struct error *write_folded(struct tree_writer *writer)
 {
 	const struct call_tree *tree = writer->tree;
 	struct buffer *out = &writer->output->text;
@@ -140,15 +139,9 @@ static struct error *write_folded(struct tree_writer *writer, bool value_first)
 		TRY(remember_prefix(writer, node));
 		if (!is_shown(writer, node->self))
 			continue;
-		if (value_first) {
-			put_value(writer, node->self, out);
-			buffer_putc(out, ' ');
-		}
+		put_value(writer, node->self, out);
+		buffer_putc(out, ' ');
 		buffer_put_bytes(out, buffer_bytes(path));
-		if (!value_first) {
-			buffer_putc(out, ' ');
-			put_value(writer, node->self, out);
-		}
 		buffer_putc(out, '\n');
 		TRY(output_flush_if_full(writer->output));
 	}
@@ -163,14 +156,5 @@ struct error *tree_write(const struct call_tree *tree, const struct tree_style *
 		.tree = tree, .style = style, .total = total, .output = output
 	};
 
-	return style->layout == TREE_FOLDED ? write_folded(&writer, true) : write_graph(&writer);
-}
-
-struct error *tree_write_folded_stacks(const struct call_tree *tree, struct output *output)
-{
-	const struct tree_style style = { .value = VALUE_COUNT };
-	AUTO(tree_writer_deinit)
-	struct tree_writer writer = { .tree = tree, .style = &style, .output = output };
-
-	return write_folded(&writer, false);
+	return style->layout == TREE_FOLDED ? write_folded(&writer) : write_graph(&writer);
 }

@@ -17,6 +17,3 @@ struct tree_style {
 /* `total` is the period of the whole event, of which the percentages are shares. */
 MUST_USE struct error *tree_write(const struct call_tree *tree, const struct tree_style *style,
 				  uint64_t total, struct output *output);
-/* A line "ROOT;...;LEAF COUNT" for each stack, as flame graph tools read them. */
-MUST_USE struct error *tree_write_folded_stacks(const struct call_tree *tree,
-						struct output *output);

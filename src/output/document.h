@@ -1,0 +1,35 @@
+/*
+ * What an export is written from. It travels without standard error, so each format that has room
+ * for words repeats where the stacks came from and what they lack.
+ */
+#pragma once
+
+#include "analysis/comparison.h"
+#include "output/output.h"
+
+/* One input. Folded stacks have an empty info and a clean ledger. */
+struct origin {
+	const char *path;
+	const struct recording_info *info;
+	const struct ledger *ledger;
+};
+
+struct document {
+	const char *title;
+	const struct stack_set *stacks;
+	const struct comparison *comparison; /* NULL, or that which `stacks` belongs to */
+	const struct origin *origins; /* of a comparison: one for each side */
+	size_t origin_count;
+};
+
+typedef struct error *document_writer(const struct document *document, struct output *output);
+
+/* The count over all its origins. */
+static inline uint64_t document_losses(const struct document *document, enum loss loss)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < document->origin_count; i++)
+		count += document->origins[i].ledger->counts[loss];
+	return count;
+}
