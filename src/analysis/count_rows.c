@@ -1,4 +1,5 @@
 #include "analysis/count_rows.h"
+#include "abi/off_cpu.h"
 
 #define NS_PER_MS 1e6
 
@@ -39,9 +40,7 @@ static uint64_t generic_id(const struct event_spec *spec)
 
 static bool is_clock(const struct event_spec *spec)
 {
-	return spec->attr.type == PERF_TYPE_SOFTWARE &&
-	       (spec->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
-		spec->attr.config == PERF_COUNT_SW_TASK_CLOCK);
+	return !spec->tool && event_is_clock(&spec->attr);
 }
 
 static bool watch_the_same_code(const struct event_spec *a, const struct event_spec *b)

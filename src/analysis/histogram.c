@@ -21,6 +21,9 @@ struct histogram {
 	struct profile profile;
 	bool borrows_profile;
 	struct site_table sites;
+	const struct event *wall_time; /* or NULL */
+	enum wait_kind wait; /* of the stack that is being added */
+	uint64_t waited[WAIT_KINDS];
 
 	struct interner cells; /* each is: shown, NUL, value, NUL, identity */
 	struct interner
@@ -242,17 +245,21 @@ static inline struct error *credit(struct histogram *histogram, uint32_t context
 
 		TRY(vec_push(&histogram->rows, (struct histogram_row){ .event = tuple[0],
 								       .context_part = context_part,
-								       .site_part = site_part }));
+								       .site_part = site_part, .depth = UINT32_MAX }));
 		found = histogram->rows.count;
 		TRY(map_put(&histogram->row_by_parts, key, found));
 	}
 
 	struct histogram_row *row = &histogram->rows.items[found - 1];
 
+	if (!occurrence.is_self)
+		row->depth = MIN(row->depth, occurrence.position);
 	if (row->last_stack == occurrence.stack + 1)
 		return NULL;
 	row->last_stack = occurrence.stack + 1;
 	tally_add(&row->children, tally);
+	if (histogram->wait)
+		row->waited[histogram->wait] += tally.period;
 	if (occurrence.is_self)
 		tally_add(&row->self, tally);
 	if (!histogram->options->with_trees)
@@ -286,6 +293,10 @@ static struct error *add_stack(struct histogram *histogram, uint32_t id)
 	if (pids->count &&
 	    !id_list_contains(pids, profile_context(&histogram->profile, stack->context)->pid))
 		return NULL;
+	histogram->wait = frame_wait(frame_table_get(histogram->profile.frames, stack->frames[0]));
+	if (histogram->wall_time && profile_context(&histogram->profile, stack->context)->event ==
+					    histogram->wall_time->index)
+		histogram->waited[histogram->wait] += histogram->profile.tallies.items[id].period;
 	TRY(credit(histogram, context_part, histogram->self_part_of_frame.items[stack->frames[0]],
 		   (struct occurrence){ .stack = id, .is_self = true }));
 	if (!histogram->options->with_children)
@@ -318,9 +329,9 @@ static int compare_rows(const void *left, const void *right, void *context)
 	int order = COMPARE(a->event, b->event);
 
 	order = order ?: COMPARE(b->children.period, a->children.period);
-	order = order ?:
-			COMPARE(a->self.period,
-				b->self.period); /* a caller before its only callee */
+	/* A caller comes before its only callee. */
+	order = order ?: COMPARE(a->self.period, b->self.period);
+	order = order ?: COMPARE(a->depth, b->depth);
 	for (size_t key = 0; !order && key < histogram->options->keys.count; key++) {
 		uint32_t x = cell_id(histogram, a, key);
 		uint32_t y = cell_id(histogram, b, key);
@@ -334,6 +345,8 @@ static int compare_rows(const void *left, const void *right, void *context)
 
 static struct error *make_rows(struct histogram *histogram)
 {
+	vec_for_each(event, &session_source(histogram->session)->info.events.events)
+		histogram->wall_time = event_is_wall_time(*event) ? *event : histogram->wall_time;
 	TRY(name_frames(histogram));
 	TRY(make_parts(histogram));
 	for (uint32_t id = 0; id < profile_stack_count(&histogram->profile); id++)
@@ -378,6 +391,11 @@ struct error *histogram_of_profile(const struct histogram_options *options, stru
 struct tally histogram_total(const struct histogram *histogram, const struct event *event)
 {
 	return histogram->totals.items[event->index];
+}
+
+uint64_t histogram_waited(const struct histogram *histogram, enum wait_kind kind)
+{
+	return histogram->waited[kind];
 }
 
 bool histogram_is_empty(const struct histogram *histogram)

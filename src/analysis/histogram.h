@@ -31,9 +31,11 @@ struct histogram_row {
 	uint32_t event; /* index */
 	struct tally self;
 	struct tally children;
+	uint64_t waited[WAIT_KINDS]; /* the parts of `children.period`; WAIT_NONE is left at 0 */
 	/* Private. */
 	uint32_t context_part;
 	uint32_t site_part;
+	uint32_t depth; /* the least distance from a root */
 	uint32_t last_stack; /* 1 + the last that counted in `children` */
 	uint32_t last_occurrence; /* 1 + its index */
 };
@@ -58,6 +60,8 @@ DEFINE_OWNED(histogram);
 /* What the rows of an event are shares of. */
 struct tally histogram_total(const struct histogram *histogram, const struct event *event);
 bool histogram_is_empty(const struct histogram *histogram);
+/* The wall time in all its waits of one kind; or with WAIT_NONE, in none. */
+uint64_t histogram_waited(const struct histogram *histogram, enum wait_kind kind);
 /* The rows of one event, the heaviest first. */
 const struct histogram_row *histogram_rows(const struct histogram *histogram,
 					   const struct event *event, size_t *count);

@@ -99,3 +99,10 @@ struct error *host_describe(struct recording_info *info)
 	TRY(read_cpu_id(info));
 	return read_cpu_model(info);
 }
+
+const struct arch *host_arch(void)
+{
+	struct utsname host;
+
+	return uname(&host) == 0 ? arch_by_name(host.machine) : NULL;
+}

@@ -1,10 +1,12 @@
 #include "capture/live.h"
 
+#include "abi/off_cpu.h"
 #include "abi/sample.h"
 #include "base/workers.h"
 #include "capture/drain.h"
 #include "capture/event_set.h"
 #include "capture/host.h"
+#include "capture/sleepers.h"
 #include "capture/snapshot.h"
 #include "capture/stack_holes.h"
 #include "capture/waiting.h"
@@ -15,11 +17,13 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
+#include <time.h>
 
 /* The longest that a record stays in a ring, and so what a killed recorder can lose. */
 #define DRAIN_INTERVAL_MS 100
 #define HURRIED_INTERVAL_MS 1
 #define HURRIED_ROUNDS 200
+#define HEARTBEAT_NS (NS_PER_SECOND / 4)
 /* Past this the rings are left to fill, and the kernel counts what it drops. */
 #define QUEUE_LIMIT (256 * MIB)
 
@@ -40,6 +44,8 @@ struct live {
 	bool was_crowded; /* some ring has been so full that it may have dropped records */
 	uint64_t losses_read_at;
 	size_t watched_descriptors;
+	const struct event *switches; /* of an off-CPU recording; otherwise NULL */
+	uint64_t last_heartbeat; /* at first, the time before the events were enabled */
 
 	/* Passed from that thread to the reader. */
 	pthread_mutex_t lock;
@@ -104,6 +110,46 @@ static struct error *add_loss_totals(struct live *live)
 	return drain_add(&live->drain, &records);
 }
 
+static uint64_t time_of_events(const struct live *live)
+{
+	struct timespec now;
+
+	clock_gettime(live->plan.tracking.clockid, &now);
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+/* Waits that are still going on are known to have lasted until the last of these. */
+static struct error *add_heartbeat(struct live *live, bool is_last)
+{
+	AUTO(buffer_deinit) struct buffer record = { 0 };
+	struct record_stamp stamp = { .pid = NO_ID,
+				      .tid = NO_ID,
+				      .cpu = NO_ID,
+				      .time = time_of_events(live),
+				      .id = live->switches->ids.items[0] };
+
+	if (!is_last && stamp.time - live->last_heartbeat < HEARTBEAT_NS)
+		return NULL;
+	live->last_heartbeat = stamp.time;
+	switch_encode(&live->switches->attr, &stamp, WAIT_NONE, &record);
+	return drain_add(&live->drain, &record);
+}
+
+static struct error *add_sleepers(struct live *live)
+{
+	AUTO(buffer_deinit) struct buffer records = { 0 };
+	AUTO_FREE u32_vec threads = { 0 };
+
+	TRY(sleepers_list(live->options.target, &threads));
+	vec_for_each(tid, &threads) {
+		records.size = 0;
+		TRY(sleeper_describe(live->switches, *tid, live->last_heartbeat, &records));
+		TRY(drain_add(&live->drain, &records));
+		TRY(drain_rings(live));
+	}
+	return NULL;
+}
+
 /* Whatever led to a record of the first pass is in some ring by the time of the second. */
 static struct error *drain_round(struct live *live)
 {
@@ -150,8 +196,12 @@ static struct error *wait_for_records(struct live *live, bool *is_over)
 
 static struct error *drain_until_over(struct live *live)
 {
+	if (live->switches)
+		TRY(add_sleepers(live));
 	for (bool is_over = false; !is_over;) {
 		TRY(wait_for_records(live, &is_over));
+		if (live->switches)
+			TRY(add_heartbeat(live, is_over));
 		if (is_over)
 			event_set_disable(&live->events);
 		TRY(drain_round(live));
@@ -325,6 +375,10 @@ struct error *live_start(struct source *source)
 	if (!starts_at_exec)
 		event_set_enable(&live->events, ROLE_TRACKING);
 	TRY(add_snapshot(live));
+	if (live->options.sampling->with_waits) {
+		live->switches = *vec_last(&source->info.events.events);
+		live->last_heartbeat = time_of_events(live);
+	}
 	if (live->options.sampling->delay_ms)
 		TRY(start_delay(live, live->options.sampling->delay_ms));
 	else if (!starts_at_exec)

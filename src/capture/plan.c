@@ -3,13 +3,15 @@
 #include "arch/arch.h"
 #include "base/file.h"
 #include "capture/concede.h"
+#include "capture/host.h"
 #include "capture/open_event.h"
 #include "events/counter_group.h"
+#include "events/off_cpu.h"
 #include "events/pmu.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/utsname.h>
+#include <time.h>
 
 #define MAX_STACK_PATH "/proc/sys/kernel/perf_event_max_stack"
 
@@ -20,6 +22,7 @@ struct planner {
 	const struct notice_sink *notices;
 	u32_vec threads;
 	u32_vec cpus;
+	struct clock_choice clock;
 	int leader_fd; /* of the group that is being tried */
 	uint32_t leader_thread;
 	bool told_user_only;
@@ -60,8 +63,8 @@ static void set_common(const struct planner *planner, struct perf_event_attr *at
 	attr->disabled = 1;
 	attr->enable_on_exec = target_is_workload(planner->target);
 	attr->watermark = 1;
-	attr->use_clockid = planner->sampling->clock.is_given;
-	attr->clockid = planner->sampling->clock.id;
+	attr->use_clockid = planner->clock.is_given;
+	attr->clockid = planner->clock.id;
 }
 
 static void set_rate(const struct planner *planner, struct perf_event_attr *attr)
@@ -93,13 +96,6 @@ static void set_rate(const struct planner *planner, struct perf_event_attr *attr
 	attr->sample_freq = MIN(attr->sample_freq, limit);
 }
 
-static const struct arch *host_arch(void)
-{
-	struct utsname host;
-
-	return uname(&host) == 0 ? arch_by_name(host.machine) : NULL;
-}
-
 /* A counter that is read in the samples of `sampler` has their stacks. */
 static void set_stacks(const struct planner *planner, struct event_spec *spec,
 		       const struct event_spec *sampler)
@@ -109,7 +105,8 @@ static void set_stacks(const struct planner *planner, struct event_spec *spec,
 	struct perf_event_attr *attr = &spec->attr;
 
 	if (!stacks.method)
-		stacks.method = sampler->is_default ? STACKS_UNWIND : STACKS_NONE;
+		stacks.method =
+			sampler->is_default || sampler->wants_stacks ? STACKS_UNWIND : STACKS_NONE;
 	if (stacks.method == STACKS_UNWIND && !host_arch()) {
 		notice(planner->notices,
 		       "using frame pointers: kymo unwinds only x86-64 and arm64");
@@ -155,7 +152,8 @@ static void set_extras(const struct planner *planner, struct event_spec *spec)
 		attr->branch_sample_type = sampling->branch_type;
 	}
 	/* Not with the tracking event, whose every record wakes us. */
-	attr->context_switch = sampling->with_switches && spec == planner->plan->events.items;
+	attr->context_switch |= sampling->with_switches && !sampling->with_waits &&
+				spec == planner->plan->events.items;
 	attr->write_backward = sampling->overwrites;
 	attr->enable_on_exec &= !sampling->delay_ms;
 }
@@ -355,6 +353,43 @@ static struct error *negotiate(struct planner *planner, struct event_spec *spec)
 			report_concessions(planner, &asked, spec);
 }
 
+/*
+ * Programs can read the monotonic clock too, so a JIT's times can be compared with the samples'.
+ * But hardware that stamps its own records, or batches them, has only the kernel's default.
+ */
+static struct clock_choice choose_clock(const event_spec_list *events,
+					const struct sampling *sampling)
+{
+	if (sampling->clock.is_given)
+		return sampling->clock;
+	vec_for_each(spec, events) {
+		const struct perf_event_attr *attr = &spec->attr;
+		bool has_fixed_period = attr->sample_period ? !attr->freq : sampling->period;
+
+		if (attr->precise_ip && has_fixed_period && !sampling->with_waits)
+			return sampling->clock;
+	}
+	return (struct clock_choice){ true, CLOCK_MONOTONIC };
+}
+
+/* A wait is followed from the CPU where it begins to the one where it ends, from start to finish.
+ */
+static struct error *add_waits(struct planner *planner)
+{
+	const struct target *target = planner->target;
+	const char *obstacle = target->cpus.count	     ? "-C" :
+			       target->cgroup		     ? "-G" :
+			       planner->sampling->overwrites ? "--overwrite" :
+			       planner->sampling->delay_ms   ? "-D" :
+							       NULL;
+
+	if (obstacle)
+		return error_usage("--off-cpu must see every context switch of its threads, and so "
+				   "excludes %s",
+				   obstacle);
+	return events_add_off_cpu(&planner->plan->events);
+}
+
 struct error *plan_init(struct plan *plan, event_spec_list *events, const struct sampling *sampling,
 			const struct target *target, const struct notice_sink *notices)
 {
@@ -367,8 +402,11 @@ struct error *plan_init(struct plan *plan, event_spec_list *events, const struct
 
 	*plan = (struct plan){ .events = *events };
 	*events = (event_spec_list){ 0 };
+	if (sampling->with_waits)
+		TRY(add_waits(&planner));
 	if (!plan->events.count)
 		TRY(events_add_default(PMU_DIRECTORY, &plan->events));
+	planner.clock = choose_clock(&plan->events, sampling);
 	TRY(target_threads(target, &planner.threads));
 	TRY(target_online_cpus(target, &planner.cpus));
 	TRY(plan_tracking(&planner));
@@ -378,7 +416,8 @@ struct error *plan_init(struct plan *plan, event_spec_list *events, const struct
 					   spec->name);
 		configure(&planner, spec);
 		check_inherited_reads(&planner, spec);
-		TRY(negotiate(&planner, spec));
+		TRY(spec->wants_stacks ? error_context(negotiate(&planner, spec), "--off-cpu") :
+					 negotiate(&planner, spec));
 	}
 	return NULL;
 }

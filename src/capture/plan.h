@@ -19,6 +19,7 @@ struct sampling {
 	bool with_weights;
 	bool with_data_mappings;
 	bool with_switches;
+	bool with_waits; /* see abi/off_cpu.h */
 	uint64_t branch_type; /* which branches to record with each sample */
 	uint64_t delay_ms;
 	bool overwrites; /* the rings keep only the newest samples, and are read at the end */

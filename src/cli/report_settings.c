@@ -56,11 +56,18 @@ static struct error *choose_columns(struct report_settings *settings)
 {
 	report_columns *columns = &settings->style.columns;
 	bool is_for_programs = settings->style.format != FORMAT_TEXT && !settings->fields;
+	bool has_times = !settings->fields && any_event(settings, event_is_wall_time);
 	bool has_measure[] = {
 		[MEASURE_CHILDREN] = !settings->fields && settings->histogram.with_children,
-		[MEASURE_SELF] = !settings->fields,
+		[MEASURE_SELF] = !settings->fields && (!has_times || is_for_programs ||
+						       !settings->histogram.with_children),
 		[MEASURE_SAMPLES] = settings->shows_samples || is_for_programs,
 		[MEASURE_PERIOD] = settings->shows_period || is_for_programs,
+		[MEASURE_WALL] = has_times,
+		[MEASURE_ON_CPU] = has_times,
+		[MEASURE_OFF_CPU] = has_times,
+		[MEASURE_BLOCKED] = has_times && is_for_programs,
+		[MEASURE_PREEMPTED] = has_times && is_for_programs,
 	};
 
 	for (enum report_measure measure = MEASURE_NONE; measure < ARRAY_SIZE(has_measure);
@@ -72,6 +79,15 @@ static struct error *choose_columns(struct report_settings *settings)
 	for (size_t key = 0; key < settings->histogram.keys.count; key++)
 		TRY(report_columns_add(columns, (struct report_column){ .key = key }));
 	return NULL;
+}
+
+static bool counts_children(const report_columns *columns)
+{
+	vec_for_each(column, columns) {
+		if (column->measure == MEASURE_CHILDREN || column->measure >= MEASURE_WALL)
+			return true;
+	}
+	return false;
 }
 
 /* Settles what depends on whether the recording has stacks. */
@@ -88,11 +104,8 @@ static void choose_stacks(struct report_settings *settings)
 					     "the recording has no stacks; record with -g");
 		trees->layout = TREE_NONE;
 	}
-	histogram->with_children =
-		has_stacks && !settings->hides_children &&
-		(!settings->fields ||
-		 report_columns_have(&settings->style.columns,
-				     (struct report_column){ MEASURE_CHILDREN }));
+	histogram->with_children = has_stacks && !settings->hides_children &&
+				   (!settings->fields || counts_children(&settings->style.columns));
 	histogram->with_trees = trees->layout != TREE_NONE;
 	histogram->with_inlines = !settings->reading.hides_inlines;
 	if (!settings->trees.has_order)

@@ -37,6 +37,7 @@ struct event_spec {
 	bool most_precise; /* P: as precise as the hardware can be */
 	bool reads_group; /* S: its samples carry the counts of its group */
 	bool is_default; /* nobody asked for it, so another may take its place */
+	bool wants_stacks; /* even without -g */
 	char *tracepoint; /* "system:event", if it is one */
 	char *variable; /* what a watchpoint is on, if it was given by name */
 	const char *filter; /* for the kernel to apply; or NULL */

@@ -64,6 +64,17 @@ static void write_counter_members(const struct report_section *section, struct b
 		buffer_printf(out, ", \"counters\": \"%s\"", verdict.key);
 }
 
+static void write_wall_time_comment(const struct report_section *section, struct buffer *out)
+{
+	uint64_t blocked = histogram_waited(section->report->histogram, WAIT_BLOCKED);
+	uint64_t preempted = histogram_waited(section->report->histogram, WAIT_PREEMPTED);
+	uint64_t running = histogram_waited(section->report->histogram, WAIT_NONE);
+
+	buffer_printf(out,
+		      "# Threads spent %.1f ms on a CPU, %.1f ms blocked and %.1f ms pre-empted\n",
+		      (double)running / 1e6, (double)blocked / 1e6, (double)preempted / 1e6);
+}
+
 static struct error *write_text_section(struct report_section *section, struct output *output)
 {
 	const char *separator = section->report->style->separator;
@@ -74,6 +85,8 @@ static struct error *write_text_section(struct report_section *section, struct o
 	put_plain(out, buffer_text(&section->name));
 	buffer_printf(out, "'\n# Event count (approx.): %" PRIu64 "\n", section->total.period);
 	write_counter_comments(section, out);
+	if (event_is_wall_time(section->events.members[0]))
+		write_wall_time_comment(section, out);
 	buffer_puts(out, "#\n");
 	table_fit(&section->table, output);
 	table_write_header(&section->table, separator, output);

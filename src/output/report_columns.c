@@ -1,7 +1,10 @@
 #include "output/report_columns.h"
 
+#include <math.h>
+
 #define PERCENT_WIDTH 8
 #define NUMBER_WIDTH 12
+#define TIME_WIDTH 8
 
 static const struct {
 	const char *field; /* as -F names it */
@@ -12,6 +15,12 @@ static const struct {
 	[MEASURE_SELF] = { "overhead", { "Overhead", "overhead", COLUMN_PERCENT, PERCENT_WIDTH } },
 	[MEASURE_SAMPLES] = { "sample", { "Samples", "samples", COLUMN_NUMBER, NUMBER_WIDTH } },
 	[MEASURE_PERIOD] = { "period", { "Period", "period", COLUMN_NUMBER, NUMBER_WIDTH } },
+	[MEASURE_WALL] = { "wall", { "Wall", "wall_ns", COLUMN_NUMBER, TIME_WIDTH } },
+	[MEASURE_ON_CPU] = { "on_cpu", { "On-CPU", "on_cpu_ns", COLUMN_NUMBER, TIME_WIDTH } },
+	[MEASURE_OFF_CPU] = { "off_cpu", { "Off-CPU", "off_cpu_ns", COLUMN_NUMBER, TIME_WIDTH } },
+	[MEASURE_BLOCKED] = { "blocked", { "Blocked", "blocked_ns", COLUMN_NUMBER, TIME_WIDTH } },
+	[MEASURE_PREEMPTED] = { "preempted",
+				{ "Preempted", "preempted_ns", COLUMN_NUMBER, TIME_WIDTH } },
 };
 
 bool report_columns_have(const report_columns *columns, struct report_column column)
@@ -37,9 +46,10 @@ struct error *report_columns_parse(report_columns *columns, const char *text, so
 		for (size_t i = MEASURE_NONE + 1; i < ARRAY_SIZE(measures); i++)
 			column.measure = slice_equals(name, measures[i].field) ? i : column.measure;
 		if (!column.measure)
-			TRY(error_context(sort_keys_add(keys, name, session, &column.key),
-					  "a field is overhead, overhead_children, sample, period "
-					  "or a sort key"));
+			TRY(error_context(
+				sort_keys_add(keys, name, session, &column.key),
+				"a field is overhead, overhead_children, sample, period, wall, "
+				"on_cpu, off_cpu, blocked, preempted or a sort key"));
 		TRY(report_columns_add(columns, column));
 	}
 	return NULL;
@@ -72,10 +82,29 @@ struct error *report_column_describe(struct report_column column,
 	return table_add_column(table, described);
 }
 
+static uint64_t time_of(const struct histogram_row *row, enum report_measure measure)
+{
+	uint64_t waited = row->waited[WAIT_BLOCKED] + row->waited[WAIT_PREEMPTED];
+
+	switch (measure) {
+	case MEASURE_ON_CPU:
+		return row->children.period - waited;
+	case MEASURE_OFF_CPU:
+		return waited;
+	case MEASURE_BLOCKED:
+		return row->waited[WAIT_BLOCKED];
+	case MEASURE_PREEMPTED:
+		return row->waited[WAIT_PREEMPTED];
+	default:
+		return row->children.period;
+	}
+}
+
 struct error *report_column_fill(struct report_column column, const struct histogram *histogram,
-				 const struct histogram_row *row, struct tally total,
+				 const struct event *event, const struct histogram_row *row,
 				 struct table *table)
 {
+	struct tally total = histogram_total(histogram, event);
 	struct cell cell;
 
 	switch (column.measure) {
@@ -87,8 +116,12 @@ struct error *report_column_fill(struct report_column column, const struct histo
 		return table_add_number(table, row->self.samples);
 	case MEASURE_PERIOD:
 		return table_add_number(table, row->self.period);
-	default:
+	case MEASURE_NONE:
 		cell = histogram_cell(histogram, row, column.key);
 		return table_add_text(table, cell.shown, cell.value);
+	default:
+		return event_is_wall_time(event) ?
+			       table_add_duration(table, time_of(row, column.measure)) :
+			       table_add_real(table, NAN, 0);
 	}
 }

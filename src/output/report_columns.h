@@ -9,7 +9,14 @@ enum report_measure {
 	MEASURE_CHILDREN,
 	MEASURE_SELF,
 	MEASURE_SAMPLES,
-	MEASURE_PERIOD
+	MEASURE_PERIOD,
+	/* Of wall time, with the row's children if those are counted. */
+	MEASURE_WALL,
+	MEASURE_ON_CPU,
+	MEASURE_OFF_CPU,
+	MEASURE_BLOCKED,
+	MEASURE_PREEMPTED,
+
 };
 
 struct report_column {
@@ -32,5 +39,5 @@ MUST_USE struct error *report_column_describe(struct report_column column,
 					      const struct event *member, struct table *table);
 MUST_USE struct error *report_column_fill(struct report_column column,
 					  const struct histogram *histogram,
-					  const struct histogram_row *row, struct tally total,
-					  struct table *table);
+					  const struct event *event,
+					  const struct histogram_row *row, struct table *table);

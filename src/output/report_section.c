@@ -40,9 +40,9 @@ static struct error *add_column(struct report_section *section, struct report_co
 
 	for (size_t i = 0; i < count; i++) {
 		if (row)
-			TRY(report_column_fill(column, report->histogram,
-					       column.measure ? row->members[i] : row->keys,
-					       total_of(section, i), &section->table));
+			TRY(report_column_fill(
+				column, report->histogram, section->events.members[i],
+				column.measure ? row->members[i] : row->keys, &section->table));
 		else
 			TRY(report_column_describe(column, report->options,
 						   count > 1 ? section->events.members[i] : NULL,

@@ -104,6 +104,12 @@ struct error *table_add_ratio(struct table *table, double ratio)
 		table_keep(table, "%.9g", ratio));
 }
 
+struct error *table_add_duration(struct table *table, uint64_t nanoseconds)
+{
+	return table_add_text(table, table_keep(table, "%.1fms", (double)nanoseconds / 1e6),
+			      table_keep(table, "%" PRIu64, nanoseconds));
+}
+
 size_t table_row_count(const struct table *table)
 {
 	return table->columns.count ? table->cells.count / table->columns.count : 0;

@@ -43,6 +43,8 @@ MUST_USE struct error *table_add_percent(struct table *table, uint64_t part, uin
 MUST_USE struct error *table_add_real(struct table *table, double number, int decimals);
 /* The same with two significant digits or more, and nine for programs. */
 MUST_USE struct error *table_add_ratio(struct table *table, double ratio);
+/* Milliseconds for people, and nanoseconds for programs. */
+MUST_USE struct error *table_add_duration(struct table *table, uint64_t nanoseconds);
 /* A copy that lives as long as the table, for a header or a cell; NULL if memory ran out. */
 PRINTF_LIKE(2) const char *table_keep(struct table *table, const char *format, ...);
 

@@ -1,5 +1,6 @@
 #include "pipeline/recorder.h"
 
+#include "abi/off_cpu.h"
 #include "base/version.h"
 #include "base/workers.h"
 #include "capture/host.h"
@@ -140,6 +141,12 @@ static void fit_chain(struct resolver *resolver, size_t other_bytes, struct samp
 	sample->is_truncated = true;
 }
 
+static void note_time(struct progress *progress, uint64_t time)
+{
+	progress->first_time = progress->first_time ?: time;
+	progress->last_time = MAX(progress->last_time, time);
+}
+
 static struct error *store_sample(const struct recorder *recorder, struct recorder_worker *worker,
 				  const struct timeline_item *item)
 {
@@ -167,8 +174,7 @@ static struct error *store_sample(const struct recorder *recorder, struct record
 	}
 	progress->samples++;
 	progress->truncated_stacks += sample.is_truncated;
-	progress->first_time = progress->first_time ?: item->record.time;
-	progress->last_time = MAX(progress->last_time, item->record.time);
+	note_time(progress, item->record.time);
 	return NULL;
 }
 
@@ -226,6 +232,8 @@ static struct error *store_batch(void *context, unsigned number, const struct ti
 			continue;
 		}
 		buffer_put(&worker->records, bytes, record_size(bytes));
+		if (record_is_switch(bytes) && recorder->options->sampling.with_waits)
+			note_time(&worker->progress, item->record.time);
 		if (record_type(bytes) == PERF_RECORD_COMM && unwinds_any(recorder))
 			store_mark_mapping(&item->record, &worker->records);
 	}

@@ -73,6 +73,8 @@ static struct error *prepare(struct session *session)
 	session->arch = arch_of(info);
 	TRY(tracing_data_decode(buffer_bytes(&info->tracing_data), &session->tracing_data));
 	timeline_init(&session->timeline, session->source, session->binaries, options->mode);
+	if (options->mode != TIMELINE_VERBATIM)
+		TRY(waits_init(&session->timeline.waits, &session->source->info.events));
 	if (options->filter.time)
 		TRY(time_filter_parse(options->filter.time, info, &session->times));
 	TRY(vec_extend_to(&session->workers,
@@ -238,12 +240,19 @@ static struct error *read_sample(struct session *session, unsigned number,
 
 	if (!sample_decode(&item->record.event->attr, item->record.bytes, &sample.fields))
 		return record_damaged(&item->record);
-	if (!time_filter_accepts(&session->times, sample.fields.time))
+	sample.fields.period = item->period ?: sample.fields.period;
+	sample.wait = item->wait;
+	if (item->wait) {
+		sample.fields.time = item->record.time;
+		sample.fields.period = time_filter_overlap(
+			&session->times, item->record.time - item->period, item->record.time);
+	}
+	if (item->wait ? !sample.fields.period :
+			 !time_filter_accepts(&session->times, sample.fields.time))
 		return NULL;
 	sample.event = item->record.event;
 	sample.record = &item->record;
 	sample.thread = &item->thread;
-	sample.fields.period = item->period ?: sample.fields.period;
 	TRY(vec_extend_to(&worker->totals, (size_t)item->event->index + 1));
 	tally_add(&worker->totals.items[item->event->index],
 		  (struct tally){ 1, sample.fields.period });
@@ -258,7 +267,8 @@ static struct error *read_sample(struct session *session, unsigned number,
 	if (!accepted)
 		return NULL;
 	/* The members of a group share one stack, which is the sampling event's. */
-	worker->truncated_stacks += sample.is_truncated && item->event == sample.event;
+	worker->truncated_stacks +=
+		sample.is_truncated && (item->event == sample.event || item->wait);
 	worker->walked_chains += sample.chain_quality != CHAIN_NOT_WALKED;
 	worker->broken_chains += sample.chain_quality == CHAIN_BROKEN;
 	worker->accepted_samples++;

@@ -65,7 +65,7 @@ static struct error *add_shares(struct slice text, const struct recording_info *
 	return NULL;
 }
 
-struct error *time_filter_parse(const char *text, const struct recording_info *info,
+static struct error *add_ranges(const char *text, const struct recording_info *info,
 				time_filter *filter)
 {
 	struct slice rest = slice_of(text);
@@ -81,4 +81,34 @@ struct error *time_filter_parse(const char *text, const struct recording_info *i
 		TRY(vec_push(filter, range));
 	}
 	return NULL;
+}
+
+static int compare_ranges(const void *a, const void *b)
+{
+	return COMPARE(((const struct time_range *)a)->first,
+		       ((const struct time_range *)b)->first);
+}
+
+struct error *time_filter_parse(const char *text, const struct recording_info *info,
+				time_filter *filter)
+{
+	TRY(add_ranges(text, info, filter));
+	vec_sort(filter, compare_ranges);
+	return NULL;
+}
+
+uint64_t time_filter_overlap(const time_filter *filter, uint64_t start, uint64_t end)
+{
+	uint64_t sum = filter->count ? 0 : end - start;
+
+	vec_for_each(range, filter) {
+		uint64_t from = MAX(start, range->first);
+		uint64_t to = MIN(end, saturating_add(range->last, 1));
+
+		if (from < to) {
+			sum += to - from;
+			start = to; /* ranges may overlap */
+		}
+	}
+	return sum;
 }

@@ -26,6 +26,7 @@ void timeline_deinit(struct timeline *timeline)
 	vec_deinit(&timeline->members);
 	deferred_chains_deinit(&timeline->deferred);
 	record_list_deinit(&timeline->completed);
+	waits_deinit(&timeline->waits);
 }
 
 static void clear_batch(struct timeline_batch *batch)
@@ -56,6 +57,23 @@ static struct error *add_item(struct timeline *timeline, const struct record *re
 	TRY(vec_reserve(&batch->items, 1));
 	TRY(machine_view(&timeline->machine, pid, tid, &item.thread));
 	batch->items.items[batch->items.count++] = item;
+	return NULL;
+}
+
+static struct error *add_ended_waits(struct timeline *timeline, struct timeline_batch *batch)
+{
+	wait_list *ended = &timeline->waits.ended;
+
+	TRY(vec_reserve(&batch->records, ended->count));
+	while (ended->count) {
+		struct wait wait = ended->items[--ended->count];
+
+		batch->records.items[batch->records.count++] = wait.sample;
+		TRY(add_item(timeline, &wait.sample,
+			     (struct member_delta){ timeline->waits.wall_time, wait.duration },
+			     batch));
+		vec_last(&batch->items)->wait = wait.kind;
+	}
 	return NULL;
 }
 
@@ -93,6 +111,13 @@ static struct error *add_all_deferred(struct timeline *timeline, struct timeline
 	return add_completed(timeline, batch);
 }
 
+static struct error *add_leftovers(struct timeline *timeline, struct timeline_batch *batch)
+{
+	TRY(add_all_deferred(timeline, batch));
+	TRY(waits_finish(&timeline->waits));
+	return add_ended_waits(timeline, batch);
+}
+
 static struct error *add_sideband(struct timeline *timeline, const struct record *record,
 				  struct timeline_batch *batch)
 {
@@ -115,6 +140,14 @@ static struct error *add_record(struct timeline *timeline, const struct record *
 				struct timeline_batch *batch)
 {
 	bool is_held = false;
+
+	if (timeline->waits.switches) {
+		TRY(waits_apply(&timeline->waits, record, &timeline->source->ledger));
+		TRY(add_ended_waits(timeline, batch));
+		if (record->event == timeline->waits.switches &&
+		    record_type(record->bytes) == PERF_RECORD_SAMPLE)
+			return NULL;
+	}
 
 	if (record_type(record->bytes) != PERF_RECORD_SAMPLE || !record->event)
 		return add_sideband(timeline, record, batch);
@@ -141,7 +174,7 @@ struct error *timeline_next(struct timeline *timeline, struct timeline_batch *ba
 			continue;
 		}
 		if (timeline->arrivals.is_last)
-			return add_all_deferred(timeline, batch);
+			return add_leftovers(timeline, batch);
 		/* A live source would wait for more, and hold up what we have. */
 		if (batch->items.count || timeline->is_paused)
 			break;

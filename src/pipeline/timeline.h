@@ -7,6 +7,7 @@
 #pragma once
 
 #include "profile/machine.h"
+#include "profile/waits.h"
 #include "stream/deferred_chains.h"
 #include "stream/group_deltas.h"
 #include "stream/order.h"
@@ -16,7 +17,8 @@ struct timeline_item {
 	struct thread_view
 		thread; /* zero for other records than samples, unless they are to be shown */
 	const struct event *event; /* NULL for any other record. In a group, the member's */
-	uint64_t period; /* of a group's member; otherwise 0 */
+	uint64_t period; /* of a group's member or a wait; otherwise 0 */
+	enum wait_kind wait;
 };
 
 /* Zeroed, it is empty. */
@@ -42,6 +44,7 @@ struct timeline {
 	member_deltas members;
 	struct deferred_chains deferred;
 	record_list completed;
+	struct waits waits; /* for its owner to set up, if it wants them */
 	uint64_t pause_at; /* or 0 */
 	bool is_paused;
 };

@@ -5,6 +5,16 @@
 _Static_assert(sizeof(struct frame) == sizeof(uint64_t) + sizeof(void *) + 2 * sizeof(uint32_t),
 	       "frames are interned by their bytes, so they must have no padding");
 
+/* NULL for code. */
+static const char *mark_name(const struct frame *frame)
+{
+	static const char *const names[] = { [LEVEL_TRUNCATED] = TRUNCATED_NAME,
+					     [LEVEL_BLOCKED] = "[blocked]",
+					     [LEVEL_PREEMPTED] = "[preempted]" };
+
+	return names[frame->level];
+}
+
 void frame_table_deinit(struct frame_table *table)
 {
 	interner_deinit(&table->frames);
@@ -59,8 +69,7 @@ struct error *frame_describe(const struct frame *frame, unsigned detail,
 
 	*description = (struct frame_description){ .locations = *locations };
 	locations->count = 0;
-	if (frame->level == LEVEL_TRUNCATED)
-		description->symbol.name = TRUNCATED_NAME;
+	description->symbol.name = mark_name(frame);
 	if (frame->binary) {
 		TRY(find_symbol(frame->binary, offset, &description->symbol));
 		description->symbol_offset =
@@ -84,7 +93,7 @@ const char *frame_binary_path(const struct frame *frame)
 	if (frame->binary)
 		return frame->binary->identity.kind == BINARY_MODULE ? frame->binary->name :
 								       frame->binary->identity.path;
-	return frame->level == LEVEL_TRUNCATED ? TRUNCATED_NAME : UNKNOWN_NAME;
+	return mark_name(frame) ?: UNKNOWN_NAME;
 }
 
 const char *frame_binary_name(const struct frame *frame)
@@ -94,7 +103,7 @@ const char *frame_binary_name(const struct frame *frame)
 
 char frame_level_letter(const struct frame *frame)
 {
-	return ".kugH."[frame->level];
+	return ".kugH..."[frame->level];
 }
 
 bool function_matches(const char *function, const char *names)

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "abi/off_cpu.h"
 #include "base/intern.h"
 #include "symbols/carried.h"
 
@@ -14,7 +15,10 @@ enum frame_level {
 	LEVEL_GUEST_USER,
 	LEVEL_GUEST_KERNEL,
 	LEVEL_HYPERVISOR,
-	LEVEL_TRUNCATED, /* not code, but the mark of a stack that was cut short */
+	/* The rest are not code, but marks. */
+	LEVEL_TRUNCATED, /* the outermost frame of a stack that was cut short */
+	LEVEL_BLOCKED, /* these two are the innermost frame of a wait */
+	LEVEL_PREEMPTED,
 };
 
 struct frame {
@@ -23,6 +27,13 @@ struct frame {
 	uint32_t level;
 	uint32_t is_return_address; /* so the call that it stands for lies just before it */
 };
+
+static inline enum wait_kind frame_wait(const struct frame *frame)
+{
+	return frame->level == LEVEL_BLOCKED   ? WAIT_BLOCKED :
+	       frame->level == LEVEL_PREEMPTED ? WAIT_PREEMPTED :
+						 WAIT_NONE;
+}
 
 /* A zeroed table is empty. */
 struct frame_table {

@@ -5,6 +5,8 @@
 #define CACHE_BITS 16
 #define TAG_LEVEL_SHIFT 1
 #define TAG_VERSION_SHIFT 4
+/* With a wait's kind added, it stands in the chain for the mark. It is never stored. */
+#define WAIT_ADDRESS (TRUNCATED_ADDRESS + 4 * KIB)
 
 /* Remembers the frame of an address, which saves a search and a hash for nearly every one. */
 struct cached_frame {
@@ -104,6 +106,10 @@ static struct error *add_frame(struct resolver *resolver, const struct context *
 
 	if (address == TRUNCATED_ADDRESS)
 		frame = (struct frame){ .level = LEVEL_TRUNCATED };
+	else if (address == WAIT_ADDRESS + WAIT_BLOCKED)
+		frame = (struct frame){ .level = LEVEL_BLOCKED };
+	else if (address == WAIT_ADDRESS + WAIT_PREEMPTED)
+		frame = (struct frame){ .level = LEVEL_PREEMPTED };
 	return frame_table_add(&resolver->frames, &frame, id);
 }
 
@@ -262,6 +268,18 @@ static struct error *judge_chain(struct resolver *resolver, struct sample *sampl
 	return NULL;
 }
 
+static struct error *put_wait_mark(struct resolver *resolver, struct sample *sample)
+{
+	u64_vec *marked = &resolver->addresses;
+
+	sample->fields.ip = WAIT_ADDRESS + sample->wait;
+	marked->count = 0;
+	TRY(vec_push(marked, sample->fields.ip));
+	TRY(vec_append(marked, sample->fields.chain.entries, sample->fields.chain.count));
+	sample->fields.chain = (struct call_chain){ marked->items, marked->count };
+	return NULL;
+}
+
 struct error *resolver_resolve(struct resolver *resolver, size_t max_depth, struct sample *sample)
 {
 	struct context context = context_at(sample->thread, level_of_sample(&sample->fields));
@@ -270,11 +288,13 @@ struct error *resolver_resolve(struct resolver *resolver, size_t max_depth, stru
 	size_t depth = 0;
 
 	sample->is_truncated = sample->ran_out_of_stack = false;
-	TRY(find_frame(resolver, &context, sample->fields.ip, false, &sample->frame));
 	TRY(complete_chain(resolver, sample, &is_exact));
 	sample->chain_quality = CHAIN_NOT_WALKED;
 	if (!is_exact)
 		TRY(judge_chain(resolver, sample));
+	if (sample->wait)
+		TRY(put_wait_mark(resolver, sample));
+	TRY(find_frame(resolver, &context, sample->fields.ip, false, &sample->frame));
 
 	struct call_chain chain = sample->fields.chain;
 

@@ -18,6 +18,7 @@ struct sample {
 	const struct event *event;
 	struct sample_fields fields;
 	const struct thread_view *thread;
+	enum wait_kind wait; /* a wait lasted for its period, up to its time */
 
 	/* The resolver's, valid until its next sample. It also puts the whole chain in `fields`. */
 	uint32_t frame; /* of the instruction pointer */

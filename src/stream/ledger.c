@@ -34,6 +34,9 @@ static const struct loss_description descriptions[LOSS_KINDS] = {
 				   "the next sample" },
 	[LOSS_UNPAIRED] = { "unpaired", "KVM event not timed", "KVM events not timed",
 			    "records may have been lost between their begins and their ends" },
+	[LOSS_UNENDED_WAITS] = { "unended_waits", "wait left out", "waits left out",
+				 "the records of their ends were lost, so off-CPU time is too "
+				 "low" },
 	[LOSS_UNFINISHED_RECORDING] = { "unfinished_recordings", "recording is unfinished",
 					"recordings are unfinished",
 					"its recorder was killed or is still running; all that it "

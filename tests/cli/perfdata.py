@@ -29,6 +29,8 @@ class Event:
     branch_type: int = 0
     flags: tuple = (SAMPLE_ID_ALL,)
     id: int = 0
+    type: int = 0
+    config: int = 0
 
 
 @dataclass
@@ -100,8 +102,8 @@ class Recording:
 
     def attr(self, event):
         flags = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in event.flags)
-        fixed = self.pack("IIQQQQQ24xQ", 0, self.attr_size, 0, 1, event.fields, event.read_format,
-                          flags, event.branch_type)
+        fixed = self.pack("IIQQQQQ24xQ", event.type, self.attr_size, event.config, 1,
+                          event.fields, event.read_format, flags, event.branch_type)
         return fixed.ljust(self.attr_size, b"\0")[:self.attr_size]
 
     def string(self, text):

@@ -1,0 +1,37 @@
+#include "abi/off_cpu.h"
+
+bool event_is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+bool event_samples_switches(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       event->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES &&
+	       strcmp(event->name, OFF_CPU_EVENT) == 0;
+}
+
+bool record_is_switch(const uint8_t *record)
+{
+	return record_type(record) == PERF_RECORD_SWITCH ||
+	       record_type(record) == PERF_RECORD_SWITCH_CPU_WIDE;
+}
+
+enum wait_kind switch_wait_kind(const uint8_t *record)
+{
+	if (!(record_misc(record) & PERF_RECORD_MISC_SWITCH_OUT))
+		return WAIT_NONE;
+	return record_misc(record) & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? WAIT_PREEMPTED :
+									   WAIT_BLOCKED;
+}
+
+void switch_encode(const struct perf_event_attr *attr, const struct record_stamp *stamp,
+		   enum wait_kind kind, struct buffer *out)
+{
+	uint16_t misc = (kind ? PERF_RECORD_MISC_SWITCH_OUT : 0) |
+			(kind == WAIT_PREEMPTED ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0);
+
+	record_end_stamped(attr, stamp, out, record_begin(out, PERF_RECORD_SWITCH, misc));
+}
