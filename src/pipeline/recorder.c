@@ -257,9 +257,13 @@ static struct error *commit_batch(void *context, unsigned number)
 
 static struct error *describe_sampled_code(struct recorder *recorder)
 {
-	vec_for_each(worker, &recorder->workers)
+	AUTO_FREE u64_vec generated = { 0 };
+
+	vec_for_each(worker, &recorder->workers) {
 		TRY(sampled_code_describe(&worker->resolver.frames, &recorder->stored));
-	return NULL;
+		TRY(sampled_code_note_generated(&worker->resolver.frames, &generated));
+	}
+	return sampled_code_carry_jitdumps(recorder->binaries, &generated, &recorder->stored);
 }
 
 /* The recording is whole without the store, so trouble with that is only worth a word. */

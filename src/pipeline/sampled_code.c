@@ -30,6 +30,58 @@ struct error *sampled_code_describe(const struct frame_table *frames, struct rec
 	return sampled_code_list(frames, info);
 }
 
+static int compare_addresses(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static bool covers_any(const struct jit_placement *code, const u64_vec *sorted)
+{
+	size_t low = 0;
+
+	for (size_t high = sorted->count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (sorted->items[middle] < code->address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < sorted->count && sorted->items[low] - code->address < code->size;
+}
+
+struct error *sampled_code_note_generated(const struct frame_table *frames, u64_vec *addresses)
+{
+	for (uint32_t id = 0; id < frame_table_count(frames); id++) {
+		const struct frame *frame = frame_table_get(frames, id);
+
+		if (frame->binary && frame->binary->identity.kind == BINARY_JIT)
+			TRY(vec_push(addresses, frame->offset - frame->is_return_address));
+	}
+	vec_sort(addresses, compare_addresses);
+	return NULL;
+}
+
+struct error *sampled_code_carry_jitdumps(struct binary_set *binaries, const u64_vec *addresses,
+					  struct recording_info *info)
+{
+	const jit_placements *placements;
+	struct file_stamp stamp;
+	struct binary *binary;
+
+	for (uint32_t id = 0; (binary = binary_set_at(binaries, id)); id++) {
+		if (!binary_is_jitdump(binary))
+			continue;
+		TRY(binary_placements(binary, &placements, &stamp));
+		vec_for_each(code, placements) {
+			if (covers_any(code, addresses))
+				TRY(carried_symbols_add_placement(&info->symbols, binary, stamp,
+								  code));
+		}
+	}
+	return NULL;
+}
+
 static bool is_listed(const struct recording_info *info, const struct build_id *id)
 {
 	vec_for_each(listed, &info->binaries) {

@@ -14,3 +14,10 @@ MUST_USE struct error *sampled_code_describe(const struct frame_table *frames,
 /* Adds the listed binaries to the build-id store. */
 MUST_USE struct error *sampled_code_store(struct binary_set *binaries,
 					  const struct recording_info *info, const char *store);
+
+/* The recorder reads a jitdump only at the end. It carries all that ever lay at these addresses. */
+MUST_USE struct error *sampled_code_note_generated(const struct frame_table *frames,
+						   u64_vec *addresses);
+MUST_USE struct error *sampled_code_carry_jitdumps(struct binary_set *binaries,
+						   const u64_vec *addresses,
+						   struct recording_info *info);

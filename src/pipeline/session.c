@@ -73,6 +73,7 @@ static struct error *prepare(struct session *session)
 	session->arch = arch_of(info);
 	TRY(tracing_data_decode(buffer_bytes(&info->tracing_data), &session->tracing_data));
 	timeline_init(&session->timeline, session->source, session->binaries, options->mode);
+	session->timeline.machine.reads_jitdumps = !session->is_live;
 	if (options->mode != TIMELINE_VERBATIM)
 		TRY(waits_init(&session->timeline.waits, &session->source->info.events));
 	if (options->filter.time)
@@ -373,6 +374,7 @@ struct error *session_close_ledger(struct session *session, const struct ledger 
 		own->counts[LOSS_TRUNCATED_STACKS] += worker->truncated_stacks;
 		worker->truncated_stacks = 0;
 	}
+	own->counts[LOSS_UNTIMED_JITDUMPS] = session->timeline.machine.untimed_jitdumps;
 	own->counts[LOSS_BROKEN_CHAINS] = count_broken_chains(session);
 	return ledger_read_binaries(own, session->binaries);
 }

@@ -55,6 +55,8 @@ static struct error *add_item(struct timeline *timeline, const struct record *re
 
 	event_sample_task(record->event, record->bytes, &pid, &tid);
 	TRY(vec_reserve(&batch->items, 1));
+	if (jit_schedule_is_due(&timeline->machine.jit, record->time))
+		TRY(machine_advance(&timeline->machine, record->time));
 	TRY(machine_view(&timeline->machine, pid, tid, &item.thread));
 	batch->items.items[batch->items.count++] = item;
 	return NULL;

@@ -3,6 +3,7 @@
 #include "profile/mapped_binary.h"
 
 #include <stdio.h>
+#include <time.h>
 
 struct thread {
 	uint32_t tid;
@@ -18,6 +19,7 @@ void machine_deinit(struct machine *machine)
 		address_space_release((*thread)->space);
 	address_space_release(machine->kernel);
 	vec_deinit(&machine->all_threads);
+	vec_deinit(&machine->jit.feeds);
 	map_deinit(&machine->threads);
 	map_deinit(&machine->cgroups);
 	interner_deinit(&machine->names);
@@ -60,8 +62,10 @@ static struct error *apply_comm(struct machine *machine, const struct comm_recor
 	struct thread *thread;
 
 	TRY(find_thread(machine, comm->pid, comm->tid, &thread));
-	if (comm->is_exec)
+	if (comm->is_exec) {
 		replace_space(thread->leader, NULL);
+		jit_schedule_drop(&machine->jit, comm->pid);
+	}
 	return intern_string(&machine->names, comm->name, &thread->comm);
 }
 
@@ -80,6 +84,66 @@ static struct error *apply_fork(struct machine *machine, const struct task_recor
 	return NULL;
 }
 
+struct error *machine_advance(struct machine *machine, uint64_t time)
+{
+	const struct jit_placement *code;
+	struct thread *leader;
+	struct jit_feed feed;
+
+	while (jit_schedule_is_due(&machine->jit, time) &&
+	       (code = jit_schedule_take(&machine->jit, time, &feed))) {
+		TRY(find_thread(machine, feed.pid, feed.pid, &leader));
+
+		const struct binary *present =
+			address_space_find(leader->space, code->address).mapping.binary;
+
+		/* V8 also logs the code that is built into it, which its file describes better. */
+		if (!present || !binary_has_file(present))
+			TRY(address_space_map(
+				&leader->space, code->address,
+				saturating_add(code->address, code->size),
+				(struct mapping){ feed.log, code->offset - code->address, true },
+				++machine->last_version));
+	}
+	return NULL;
+}
+
+static bool is_monotonic(const struct event_table *table)
+{
+	return table->events.count && table->events.items[0]->attr.use_clockid &&
+	       table->events.items[0]->attr.clockid == CLOCK_MONOTONIC;
+}
+
+static struct error *follow_jitdump(struct machine *machine, uint32_t pid, struct binary *log)
+{
+	struct jit_feed feed = { .pid = pid, .log = log };
+	struct file_stamp stamp;
+
+	TRY(binary_placements(log, &feed.placements, &stamp));
+	if (!feed.placements->count)
+		return NULL;
+	feed.is_untimed = !is_monotonic(&machine->info->events) || !vec_last(feed.placements)->time;
+	machine->untimed_jitdumps += feed.is_untimed;
+	return jit_schedule_add(&machine->jit, feed);
+}
+
+/* Compilers change the protection of their pages, and each change looks like a new mapping. */
+static struct error *map_under_logged_code(struct machine *machine, struct address_space **space,
+					   uint64_t start, uint64_t end, struct mapping mapping)
+{
+	while (start < end) {
+		struct mapped_range present = address_space_find(*space, start);
+		uint64_t stop = MIN(end, present.end);
+
+		if (!present.mapping.binary || (present.mapping.binary != mapping.binary &&
+						!binary_is_jitdump(present.mapping.binary)))
+			TRY(address_space_map(space, start, stop, mapping,
+					      ++machine->last_version));
+		start = stop;
+	}
+	return NULL;
+}
+
 static struct error *map_into(struct machine *machine, struct address_space **space,
 			      struct mmap_record mmap, uint64_t start, uint64_t end)
 {
@@ -88,7 +152,11 @@ static struct error *map_into(struct machine *machine, struct address_space **sp
 	if (!mmap.build_id.size)
 		mmap.build_id = recording_info_build_id(machine->info, mmap_listed_path(&mmap));
 	TRY(mmap_resolve(machine->binaries, &mmap, &mapping));
-	return address_space_map(space, start, end, mapping, ++machine->last_version);
+	if (mapping.binary->identity.kind != BINARY_JIT || !machine->reads_jitdumps)
+		return address_space_map(space, start, end, mapping, ++machine->last_version);
+	return binary_is_jitdump(mapping.binary) ?
+		       follow_jitdump(machine, mmap.pid, mapping.binary) :
+		       map_under_logged_code(machine, space, start, end, mapping);
 }
 
 /*

@@ -2,20 +2,24 @@
 #pragma once
 
 #include "profile/address_space.h"
+#include "profile/jit_schedule.h"
 #include "stream/record.h"
 #include "stream/recording_info.h"
 #include "symbols/binary_set.h"
 
-/* Zero it and set the first two members. */
+/* Zero it and set the first three members. */
 struct machine {
 	struct binary_set *binaries;
 	const struct recording_info *info;
+	bool reads_jitdumps; /* not while they are being written */
 
 	struct map threads; /* by tid. They stay after their exit, which samples can follow */
 	VEC(struct thread *) all_threads;
 	struct address_space *kernel;
 	struct map cgroups; /* id -> path */
 	uint32_t last_version;
+	struct jit_schedule jit;
+	uint64_t untimed_jitdumps; /* they went by another clock, and were applied all at once */
 	struct interner names;
 	struct arena storage;
 };
@@ -24,6 +28,9 @@ void machine_deinit(struct machine *machine);
 
 /* Applies a record that changes a thread or a mapping, and ignores any other. */
 MUST_USE struct error *machine_apply(struct machine *machine, const struct record *record);
+
+/* Maps the generated code that was in place by then. Call it before each sample's view. */
+MUST_USE struct error *machine_advance(struct machine *machine, uint64_t time);
 
 /* A thread at one moment. Equal names are equal pointers, which live as long as the machine. */
 struct thread_view {

@@ -49,6 +49,8 @@ struct error *mmap_resolve(struct binary_set *binaries, const struct mmap_record
 		identity.kind = mmap->executable ? BINARY_JIT : BINARY_NAMELESS;
 		if (mmap->executable)
 			identity.path = path_format(&jit_map, "/tmp/perf-%u.map", mmap->pid);
+	} else if (jitdump_is_named(mmap->path)) {
+		identity.kind = BINARY_JIT;
 	} else if (strcmp(mmap->path, "[vdso]") == 0) {
 		/* One below 4 GB belongs to a 32-bit process, and is not the one that we can read.
 		 */

@@ -70,6 +70,10 @@ static const struct loss_description descriptions[LOSS_KINDS] = {
 	[LOSS_MISSING_JIT_MAPS] = { "missing_jit_maps", "JIT map missing", "JIT maps missing",
 				    "generated code has no names; have the runtime write a map, as "
 				    "'node --perf-basic-prof' does" },
+	[LOSS_UNTIMED_JITDUMPS] = { "untimed_jitdumps", "jitdump goes by another clock",
+				    "jitdumps go by another clock",
+				    "an address that was reused has the name of its last function; "
+				    "record with -k monotonic" },
 	[LOSS_HIDDEN_KERNEL] = { "hidden_kernels", "kernel symbol table hidden",
 				 "kernel symbol tables hidden",
 				 "this user sees no addresses; run as root, or set "
@@ -164,6 +168,19 @@ static void forget_loss(struct ledger *ledger, enum loss loss)
 	ledger->counts[loss] = 0;
 }
 
+/* A process that writes a jitdump needs no map. The two have one short name. */
+static bool has_jitdump(struct binary_set *binaries, const struct binary *map)
+{
+	struct binary *binary;
+
+	for (uint32_t id = 0; (binary = binary_set_at(binaries, id)); id++) {
+		if (binary != map && binary_is_jitdump(binary) &&
+		    strcmp(binary->name, map->name) == 0)
+			return true;
+	}
+	return false;
+}
+
 struct error *ledger_read_binaries(struct ledger *ledger, struct binary_set *binaries)
 {
 	struct binary *binary;
@@ -181,7 +198,9 @@ struct error *ledger_read_binaries(struct ledger *ledger, struct binary_set *bin
 			continue;
 		if (problem == BINARY_HIDDEN)
 			ledger->counts[LOSS_HIDDEN_KERNEL] = 1;
-		if (problem == BINARY_FINE || problem == BINARY_HIDDEN)
+		if (problem == BINARY_FINE || problem == BINARY_HIDDEN ||
+		    (identity->kind == BINARY_JIT && !binary_is_jitdump(binary) &&
+		     has_jitdump(binaries, binary)))
 			continue;
 		if (problem == BINARY_CHANGED)
 			loss = LOSS_CHANGED_BINARIES;

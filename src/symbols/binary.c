@@ -38,8 +38,9 @@ static void short_name(const struct binary_identity *identity, struct buffer *ou
 
 	if (identity->kind == BINARY_MODULE)
 		module_display_name(identity->path, out);
-	else if (identity->kind == BINARY_JIT && slice_eat(&name, "perf-") &&
-		 slice_eat_suffix(&name, ".map"))
+	else if (identity->kind == BINARY_JIT &&
+		 (slice_eat(&name, "perf-") || slice_eat(&name, "jit-")) &&
+		 (slice_eat_suffix(&name, ".map") || slice_eat_suffix(&name, ".dump")))
 		buffer_printf(out, "[JIT] tid %.*s", SLICE_ARGS(name));
 	else
 		buffer_puts(out, path_base_name(identity->path));
@@ -165,7 +166,9 @@ struct error *binary_hold(struct binary *binary, uint32_t pid, uint64_t start, u
 	if ((binary->identity.kind != BINARY_ELF && binary->identity.kind != BINARY_JIT) ||
 	    pthread_mutex_trylock(&state->lock) != 0)
 		return NULL;
-	if (binary->identity.kind == BINARY_JIT && !state->contents.map_pid)
+	if (binary_is_jitdump(binary))
+		binary_contents_follow_jitdump(&state->contents, pid);
+	else if (binary->identity.kind == BINARY_JIT && !state->contents.map_pid)
 		binary_contents_follow_jit(&state->contents, pid);
 
 	if (state->contents.code && !binary->identity.build_id.size)
@@ -405,6 +408,19 @@ struct error *binary_match_symbols(struct binary *binary, const char *pattern,
 		if (!is_repeat)
 			TRY(vec_push(matches, match));
 	}
+	return NULL;
+}
+
+struct error *binary_placements(struct binary *binary, const jit_placements **placements,
+				struct file_stamp *stamp)
+{
+	struct binary_state *state = state_of(binary);
+	LOCK_SCOPE(&state->lock);
+
+	TRY(load(state));
+	*placements = state->contents.problem && state->carried ? &state->carried->placements :
+								  &state->contents.placements;
+	*stamp = state->contents.expected;
 	return NULL;
 }
 

@@ -13,6 +13,7 @@
 #pragma once
 
 #include "abi/build_id.h"
+#include "symbols/jitdump.h"
 #include "symbols/search_paths.h"
 #include "symbols/source_lines.h"
 #include "symbols/symbol_table.h"
@@ -25,7 +26,7 @@ enum binary_kind {
 	BINARY_VDSO,
 	BINARY_KERNEL,
 	BINARY_MODULE,
-	BINARY_JIT, /* named by its perf-PID.map */
+	BINARY_JIT, /* named by its perf-PID.map, or by its jitdump */
 	BINARY_NAMELESS, /* the heap, a stack, or the like */
 };
 
@@ -53,6 +54,7 @@ struct carried_binary {
 	struct binary_identity identity;
 	struct file_stamp stamp;
 	struct symbol_table symbols;
+	jit_placements placements; /* of those symbols, if it is a jitdump */
 };
 
 struct binary {
@@ -122,6 +124,10 @@ MUST_USE struct error *binary_find_symbol(struct binary *binary, const char *nam
 MUST_USE struct error *binary_match_symbols(struct binary *binary, const char *pattern,
 					    symbol_matches *matches);
 
+/* For a jitdump. `*stamp` is what tells it from any other of its name. */
+MUST_USE struct error *binary_placements(struct binary *binary, const jit_placements **placements,
+					 struct file_stamp *stamp);
+
 bool binary_may_have_source(const struct binary *binary);
 /* See source_lines_at().  */
 MUST_USE struct error *binary_source_at(struct binary *binary, uint64_t address,
@@ -146,4 +152,9 @@ static inline bool binary_has_file(const struct binary *binary)
 static inline bool binary_is_in_kernel(const struct binary *binary)
 {
 	return binary->identity.kind == BINARY_KERNEL || binary->identity.kind == BINARY_MODULE;
+}
+
+static inline bool binary_is_jitdump(const struct binary *binary)
+{
+	return binary->identity.kind == BINARY_JIT && jitdump_is_named(binary->identity.path);
 }

@@ -13,6 +13,9 @@ void binary_contents_deinit(struct binary_contents *contents)
 	symbol_table_deinit(&contents->listed);
 	if (contents->map_folder)
 		close(contents->map_folder - 1);
+	if (contents->held_log)
+		close(contents->held_log - 1);
+	vec_deinit(&contents->placements);
 }
 
 /* Without a build id there is less to go on: what the recorder noted, or else the inode, and that
@@ -171,6 +174,39 @@ static struct error *load_jit_map(struct binary_contents *contents)
 	return load_list(contents, contents->identity->path, perf_map_parse);
 }
 
+void binary_contents_follow_jitdump(struct binary_contents *contents, uint32_t pid)
+{
+	struct path path;
+	int fd = -1;
+
+	if (contents->held_log)
+		return;
+	error_destroy(file_open_regular(
+		path_format(&path, "/proc/%u/root%s", pid, contents->identity->path), &fd));
+	contents->held_log = fd + 1;
+}
+
+static struct error *load_jitdump(struct binary_contents *contents)
+{
+	AUTO(buffer_deinit) struct buffer log = { 0 };
+	struct path path;
+
+	if (contents->held_log)
+		path_format(&path, "/proc/self/fd/%d", contents->held_log - 1);
+	else
+		path_format(&path, "%s%s", contents->search->root ?: "", contents->identity->path);
+	TRY(error_tolerate(file_read(path.text, &log)));
+
+	uint64_t start_time = jitdump_start_time(buffer_bytes(&log));
+
+	if (!start_time || (contents->expected.modified ?: start_time) != start_time) {
+		contents->problem = start_time ? BINARY_CHANGED : BINARY_MISSING;
+		return NULL;
+	}
+	contents->expected.modified = start_time;
+	return jitdump_parse(buffer_bytes(&log), &contents->listed, &contents->placements);
+}
+
 /* How far the kernel in `table` lies from where it was recorded. */
 static uint64_t find_relocation(const struct binary_identity *identity,
 				const struct symbol_table *table)
@@ -267,7 +303,8 @@ struct error *binary_contents_load(struct binary_contents *contents,
 	case BINARY_MODULE:
 		return load_module(contents, kernel);
 	case BINARY_JIT:
-		return load_jit_map(contents);
+		return jitdump_is_named(contents->identity->path) ? load_jitdump(contents) :
+								    load_jit_map(contents);
 	case BINARY_NAMELESS:
 		break;
 	}

@@ -15,8 +15,11 @@ struct binary_contents {
 	uint64_t relocation; /* for all but files: address - offset */
 	int map_folder; /* of a JIT in a container: 1 + a descriptor of its /tmp; or 0 */
 	uint32_t map_pid; /* as it knows itself there */
+	int held_log; /* 1 + a descriptor of a jitdump; or 0 */
+	jit_placements placements;
 	bool lists_same_boot; /* kallsyms is not the running kernel's, but the recording's own */
-	struct file_stamp expected; /* of a file without a build id; zero if unknown */
+	struct file_stamp
+		expected; /* of a file without a build id, or a jitdump; zero if unknown */
 };
 
 void binary_contents_deinit(struct binary_contents *contents);
@@ -28,6 +31,8 @@ MUST_USE struct error *binary_contents_load(struct binary_contents *contents,
 MUST_USE struct error *binary_contents_try_file(struct binary_contents *contents, const char *path);
 /* Notes where a live process writes its perf-PID.map, if that is not where we would. */
 void binary_contents_follow_jit(struct binary_contents *contents, uint32_t pid);
+/* Opens a jitdump through the live process that writes it. */
+void binary_contents_follow_jitdump(struct binary_contents *contents, uint32_t pid);
 
 /* Turns "/lib/modules/.../kvm-amd.ko.xz" or "[kvm_amd]" into "[kvm_amd]". */
 void module_display_name(const char *path, struct buffer *out);

@@ -8,6 +8,7 @@ void carried_symbols_deinit(struct carried_symbols *carried)
 {
 	vec_for_each(binary, &carried->binaries) {
 		symbol_table_deinit(&(*binary)->symbols);
+		vec_deinit(&(*binary)->placements);
 		free(*binary);
 	}
 	vec_deinit(&carried->binaries);
@@ -86,6 +87,18 @@ struct error *carried_symbols_add(struct carried_symbols *carried, struct binary
 				      slice_of(match.name));
 }
 
+struct error *carried_symbols_add_placement(struct carried_symbols *carried, struct binary *binary,
+					    struct file_stamp stamp,
+					    const struct jit_placement *placement)
+{
+	struct carried_binary *entry;
+
+	TRY(find_or_add(carried, &binary->identity, &entry));
+	entry->stamp = stamp;
+	TRY(vec_push(&entry->placements, *placement));
+	return carried_symbols_add(carried, binary, placement->offset);
+}
+
 static void put_string(struct buffer *out, const char *text)
 {
 	buffer_put(out, text, strlen(text) + 1);
@@ -116,6 +129,13 @@ void carried_symbols_encode(const struct carried_symbols *carried, struct buffer
 			buffer_putc(out, symbol->is_nameless ? FLAG_NAMELESS : 0);
 			put_string(out, symbol->name);
 		}
+		buffer_put_u32(out, (uint32_t)binary->placements.count);
+		vec_for_each(placement, &binary->placements) {
+			buffer_put_u64(out, placement->time);
+			buffer_put_u64(out, placement->address);
+			buffer_put_u64(out, placement->offset);
+			buffer_put_u64(out, placement->size);
+		}
 	}
 }
 
@@ -143,6 +163,14 @@ static struct error *decode_binary(struct cursor *cursor, struct carried_symbols
 		symbol.is_nameless = cursor_u8(cursor) & FLAG_NAMELESS;
 		TRY(symbol_table_add_named(&binary->symbols, symbol,
 					   slice_of(cursor_string(cursor))));
+	}
+	for (uint32_t left = cursor_u32(cursor); left && !cursor->failed; left--) {
+		struct jit_placement placement = { .time = cursor_u64(cursor) };
+
+		placement.address = cursor_u64(cursor);
+		placement.offset = cursor_u64(cursor);
+		placement.size = cursor_u64(cursor);
+		TRY(vec_push(&binary->placements, placement));
 	}
 	return NULL;
 }

@@ -20,6 +20,10 @@ void carried_symbols_deinit(struct carried_symbols *carried);
 /* Adds the binary, and the symbol at one of its offsets if it has one. */
 MUST_USE struct error *carried_symbols_add(struct carried_symbols *carried, struct binary *binary,
 					   uint64_t offset);
+/* For a jitdump, in order of time. */
+MUST_USE struct error *carried_symbols_add_placement(struct carried_symbols *carried,
+						     struct binary *binary, struct file_stamp stamp,
+						     const struct jit_placement *placement);
 /* NULL if the binary is not there. `key` is from binary_identity_key(). */
 struct carried_binary *carried_symbols_find(const struct carried_symbols *carried,
 					    struct bytes key);

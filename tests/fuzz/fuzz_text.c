@@ -5,6 +5,7 @@
 #include "harness.h"
 #include "output/script_fields.h"
 #include "pipeline/time_filter.h"
+#include "symbols/jitdump.h"
 #include "symbols/text_symbols.h"
 #include "tracepoint/tracefs.h"
 
@@ -32,6 +33,14 @@ static void read_symbols(struct slice text,
 		REQUIRE(!covering || covering->start <= symbol->start);
 	}
 	REQUIRE(!symbol_table_find(&table, "main", &found));
+}
+
+static struct error *parse_jitdump(struct slice text, struct symbol_table *table)
+{
+	AUTO_FREE jit_placements placements = { 0 };
+
+	return jitdump_parse((struct bytes){ (const uint8_t *)text.data, text.size }, table,
+			     &placements);
 }
 
 static void read_argument(const char *text)
@@ -62,6 +71,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	REQUIRE(argument);
 	read_symbols(text, kallsyms_parse);
 	read_symbols(text, perf_map_parse);
+	read_symbols(text, parse_jitdump);
 	read_argument(argument);
 	return 0;
 }

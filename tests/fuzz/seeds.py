@@ -1,5 +1,6 @@
 """The inputs that each harness starts from: a function for each, giving contents by name."""
 
+import struct
 import subprocess
 import sys
 import tempfile
@@ -30,7 +31,10 @@ def text():
         "cpu-clock/freq=99,call-graph=dwarf,stack-size=4096/",
         "1.5,2.25 3,", "10%-30%,10%/5", "0-3,8", "+pid,-sym", "any_call,u", "dwarf,8192", "16M",
     ]
-    return {str(number): one.encode() for number, one in enumerate(texts)}
+    jitdump = (struct.pack("6I2Q", 0x4a695444, 1, 40, 62, 0, 1, 5, 0)
+               + struct.pack("2IQ2I4Q", 0, 62, 6, 1, 1, 4096, 4096, 4, 1) + b"f\0code"
+               + struct.pack("2IQ2I5Q", 1, 64, 7, 1, 1, 8192, 4096, 8192, 4, 1))
+    return {"jitdump": jitdump, **{str(number): one.encode() for number, one in enumerate(texts)}}
 
 
 def elf():
