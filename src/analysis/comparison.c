@@ -139,7 +139,7 @@ static struct named_path owner_of(const struct stack_set *set, struct named_path
 	return (struct named_path){ path.frames + path.depth - 1, 1 };
 }
 
-static struct error *tally_functions(struct comparison *comparison, bool counts_callees)
+static struct error *tally_functions(struct comparison *comparison)
 {
 	const struct stack_set *set = &comparison->stacks;
 	AUTO_FREE u32_vec function_of_frame = { 0 };
@@ -154,7 +154,7 @@ static struct error *tally_functions(struct comparison *comparison, bool counts_
 		struct named_path path = stack_set_path(set, row->path);
 
 		tally_add(&comparison->total.sides[row->interval], row->tally);
-		path = counts_callees ? path : owner_of(set, path);
+		path = comparison->counts_callees ? path : owner_of(set, path);
 		for (size_t i = 0; i < path.depth; i++) {
 			uint32_t function = function_of_frame.items[path.frames[i]];
 			struct change *change = &comparison->functions.items[function].change;
@@ -187,8 +187,9 @@ static int compare_changes(const void *left, const void *right, void *noise)
 struct error *comparison_make(struct comparison *comparison,
 			      const struct stack_set *const sets[SIDES], bool counts_callees)
 {
+	comparison->counts_callees = counts_callees;
 	TRY(merge_sides(&comparison->stacks, sets));
-	TRY(tally_functions(comparison, counts_callees));
+	TRY(tally_functions(comparison));
 	measure_noise(comparison);
 	if (comparison->functions.count)
 		qsort_r(comparison->functions.items, comparison->functions.count,

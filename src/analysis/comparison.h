@@ -32,6 +32,7 @@ struct comparison {
 	struct change total;
 	VEC(struct function_change) functions; /* significant changes first, and large ones first */
 	struct noise noise;
+	bool counts_callees;
 };
 
 void comparison_deinit(struct comparison *comparison);

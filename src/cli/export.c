@@ -3,6 +3,8 @@
 #include "cli/stack_input.h"
 #include "cli/terminal.h"
 #include "output/flame_graph.h"
+#include "output/pprof.h"
+#include "output/speedscope.h"
 #include "output/stack_lines.h"
 
 struct settings {
@@ -32,6 +34,10 @@ static const struct exporter exporters[] = {
 	{ "folded", ".folded,.collapsed,.txt", folded_write,
 	  .shape = { .starts_with_comm = true } },
 	{ "svg", ".svg,.SVG", flame_graph_write, .shape = { .starts_with_comm = true } },
+	{ "pprof", ".pprof,.pb.gz", pprof_write,
+	  .shape = { .has_threads = true, .has_binaries = true, .has_lines = true } },
+	{ "speedscope", ".speedscope.json,.speedscope", speedscope_write,
+	  .shape = { .has_threads = true, .has_binaries = true, .interval = INTERVAL_EXACT } },
 	{ "jsonl", ".jsonl,.ndjson", jsonl_write,
 	  .shape = { .has_threads = true, .has_binaries = true, .interval = 10 * NS_PER_SECOND } },
 };
@@ -74,20 +80,31 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
+/* An extension may have two parts, as in "cpu.pb.gz". The longest that is known decides. */
+static const struct exporter *exporter_for_file(const char *path)
+{
+	for (const char *dot = path_base_name(path); (dot = strchr(dot, '.')); dot++) {
+		for (size_t i = 0; i < ARRAY_SIZE(exporters); i++) {
+			if (list_contains(exporters[i].extensions, slice_of(dot)))
+				return &exporters[i];
+		}
+	}
+	return NULL;
+}
+
 static struct error *check_destination(struct settings *settings)
 {
 	AUTO(buffer_deinit) struct buffer names = { 0 };
-	const char *extension =
-		settings->path ? strrchr(path_base_name(settings->path), '.') : NULL;
 
-	for (size_t i = 0; !settings->exporter && extension && i < ARRAY_SIZE(exporters); i++) {
-		if (list_contains(exporters[i].extensions, slice_of(extension)))
-			settings->exporter = &exporters[i];
-	}
+	if (!settings->exporter && settings->path)
+		settings->exporter = exporter_for_file(settings->path);
 	if (!settings->exporter)
 		return error_usage(
 			"which format? Give -o a file such as flame.svg, or -f one of %s",
 			list_formats(&names));
+	if (settings->exporter->write == pprof_write && !settings->path && isatty(STDOUT_FILENO))
+		return error_usage(
+			"pprof's format is not text; name a file with -o, such as cpu.pb.gz");
 	if (settings->interval && !settings->exporter->shape.interval)
 		return error_usage("--interval does not apply to the format %s",
 				   settings->exporter->name);
@@ -113,10 +130,7 @@ static struct error *export_stacks(const struct settings *settings)
 				     .origins = &input.origin,
 				     .origin_count = 1 };
 
-	if (settings->path && strcmp(settings->path, "-") != 0)
-		TRY(results_to_file(&results, settings->path));
-	else
-		results_to_stdout(&results, false);
+	TRY(results_to_path(&results, settings->path, false));
 	TRY(results_close(&results, settings->exporter->write(&document, &results.output)));
 	stack_input_say_losses(&input);
 	return NULL;

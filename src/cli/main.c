@@ -11,6 +11,7 @@ static const struct command *const commands[] = {
 	&report_command,
 	&script_command,
 	&export_command,
+	&diff_command,
 	&stat_command,
 	&list_command,
 	&mem_record_command,
@@ -29,7 +30,7 @@ static const struct command *const commands[] = {
 
 /* Asked only for a name that is not one of ours. */
 static const char perfs_commands[] =
-	"annotate,archive,bench,c2c,config,daemon,data,diff,ftrace,inject,iostat,kallsyms,kmem,kvm,"
+	"annotate,archive,bench,c2c,config,daemon,data,ftrace,inject,iostat,kallsyms,kmem,kvm,"
 	"kwork,lock,probe,sched,test,timechart,top,trace";
 
 /* How many of the command's words `words` starts with. */

@@ -19,6 +19,7 @@ struct reading {
 
 /* For a struct reading: where the recording is, and which of its samples count. */
 extern const struct option_spec reading_options[];
+#define READING_OPTIONS_WITHOUT_INPUT (reading_options + 1) /* -i is the first */
 
 /* The groups of a command whose settings have a struct reading at this offset. */
 #define READING_GROUPS(offset) \

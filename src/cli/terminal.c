@@ -107,6 +107,14 @@ struct error *results_to_file(struct results *results, const char *path)
 	return results->output.fd < 0 ? error_system(errno, "cannot create %s", path) : NULL;
 }
 
+struct error *results_to_path(struct results *results, const char *path, bool paged)
+{
+	if (path && strcmp(path, "-") != 0)
+		return results_to_file(results, path);
+	results_to_stdout(results, paged);
+	return NULL;
+}
+
 struct error *results_close(struct results *results, struct error *error)
 {
 	error = error ?:

@@ -24,12 +24,7 @@ struct document {
 
 typedef struct error *document_writer(const struct document *document, struct output *output);
 
-/* The count over all its origins. */
-static inline uint64_t document_losses(const struct document *document, enum loss loss)
-{
-	uint64_t count = 0;
-
-	for (size_t i = 0; i < document->origin_count; i++)
-		count += document->origins[i].ledger->counts[loss];
-	return count;
-}
+/* In nanoseconds, of the longest recording; 0 if none says. */
+uint64_t document_duration(const struct document *document);
+/* "12 records lost; 3 stacks truncated", over all origins. If there are any, `lead` comes first. */
+void document_put_losses(const struct document *document, const char *lead, struct buffer *out);

@@ -257,12 +257,7 @@ static void put_subtitle(const struct drawing *drawing)
 		buffer_puts(out, " of ");
 		put_xml(out, document->stacks->event);
 	}
-	for (enum loss loss = 0; loss < LOSS_KINDS; loss++) {
-		uint64_t count = document_losses(document, loss);
-
-		if (count)
-			buffer_printf(out, "; %" PRIu64 " %s", count, loss_noun(loss, count));
-	}
+	document_put_losses(document, "; ", out);
 }
 
 struct error *flame_graph_write(const struct document *document, struct output *output)
