@@ -27,6 +27,8 @@ dependencies = [
   dependency('zlib'),
   # Used from its header alone.
   dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
+  # Loaded only by `annotate`.
+  dependency('capstone').partial_dependency(compile_args: true, includes: true),
   # Only its C++ and Rust demanglers are linked; their licence allows that.
   cc.find_library('iberty', static: true, has_headers: 'libiberty/demangle.h'),
 ]

@@ -24,6 +24,7 @@ library_sources = files(
 
   'arch/aarch64.c',
   'arch/arch.c',
+  'arch/disassembler.c',
   'arch/x86_64.c',
 
   'symbols/address_ranges.c',
@@ -44,6 +45,7 @@ library_sources = files(
   'symbols/linkage.c',
   'symbols/lookup.c',
   'symbols/running_kernel.c',
+  'symbols/source_files.c',
   'symbols/source_lines.c',
   'symbols/store.c',
   'symbols/symbol_table.c',
@@ -135,6 +137,7 @@ library_sources = files(
   'pipeline/time_filter.c',
   'pipeline/timeline.c',
 
+  'analysis/annotation.c',
   'analysis/call_tree.c',
   'analysis/code_kind.c',
   'analysis/comparison.c',
@@ -144,6 +147,7 @@ library_sources = files(
   'analysis/folded_stacks.c',
   'analysis/group_rows.c',
   'analysis/histogram.c',
+  'analysis/hot_functions.c',
   'analysis/kvm_events.c',
   'analysis/kvm_pairing.c',
   'analysis/kvm_stats.c',
@@ -158,6 +162,7 @@ library_sources = files(
   'analysis/stack_naming.c',
   'analysis/stack_set.c',
 
+  'output/annotation_text.c',
   'output/count_output.c',
   'output/count_table.c',
   'output/count_text.c',
@@ -221,6 +226,8 @@ embed = generator(
 library_sources += embed.process('output/flame_graph.css', 'output/flame_graph.js')
 
 command_sources = files(
+  'cli/annotate.c',
+  'cli/annotating.c',
   'cli/buildid_cache.c',
   'cli/buildid_list.c',
   'cli/counting.c',

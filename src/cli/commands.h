@@ -9,6 +9,7 @@ extern const struct command stat_command;
 extern const struct command list_command;
 extern const struct command report_command;
 extern const struct command script_command;
+extern const struct command annotate_command;
 extern const struct command export_command;
 extern const struct command diff_command;
 extern const struct command kvm_record_command;

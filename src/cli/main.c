@@ -10,6 +10,7 @@ static const struct command *const commands[] = {
 	&record_command,
 	&report_command,
 	&script_command,
+	&annotate_command,
 	&export_command,
 	&diff_command,
 	&stat_command,
@@ -30,7 +31,7 @@ static const struct command *const commands[] = {
 
 /* Asked only for a name that is not one of ours. */
 static const char perfs_commands[] =
-	"annotate,archive,bench,c2c,config,daemon,data,ftrace,inject,iostat,kallsyms,kmem,kvm,"
+	"archive,bench,c2c,config,daemon,data,ftrace,inject,iostat,kallsyms,kmem,kvm,"
 	"kwork,lock,probe,sched,test,timechart,top,trace";
 
 /* How many of the command's words `words` starts with. */

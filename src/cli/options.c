@@ -242,27 +242,50 @@ size_t command_word_count(const struct command *command)
 	return count;
 }
 
+/* Stops at an operand, or after "--". */
+static struct error *parse_run(struct parser *parser, bool *has_ended)
+{
+	while (*parser->next && (*parser->next)[0] == '-' && (*parser->next)[1]) {
+		const char *word = *parser->next++;
+
+		*has_ended = strcmp(word, "--") == 0;
+		if (*has_ended)
+			break;
+		if (word[1] == '-') {
+			TRY(parse_long(parser, word + 2));
+			continue;
+		}
+		for (word++; *word;)
+			TRY(parse_letter(parser, &word));
+	}
+	return NULL;
+}
+
 struct error *options_parse(const struct command *command, char **argv, void *settings,
 			    char ***operands)
 {
 	struct parser parser = { command, argv + 1 + command_word_count(command), settings };
+	bool has_ended = false;
 
-	while (*parser.next && (*parser.next)[0] == '-' && (*parser.next)[1]) {
-		const char *word = *parser.next++;
-
-		if (strcmp(word, "--") == 0)
-			break;
-		if (word[1] == '-') {
-			TRY(parse_long(&parser, word + 2));
-			continue;
-		}
-		for (word++; *word;)
-			TRY(parse_letter(&parser, &word));
-	}
+	TRY(parse_run(&parser, &has_ended));
 	if (operands)
 		*operands = parser.next;
 	else if (*parser.next)
 		return error_usage("%s takes no argument '%s'; to name the recording, use -i",
 				   command->name, *parser.next);
+	return NULL;
+}
+
+struct error *options_parse_mixed(const struct command *command, char **argv, void *settings,
+				  text_list *operands)
+{
+	struct parser parser = { command, argv + 1 + command_word_count(command), settings };
+
+	for (bool has_ended = false; *parser.next;) {
+		if (!has_ended)
+			TRY(parse_run(&parser, &has_ended));
+		if (*parser.next)
+			TRY(vec_push(operands, *parser.next++));
+	}
 	return NULL;
 }

@@ -46,6 +46,10 @@ size_t command_word_count(const struct command *command);
 
 typedef VEC(const char *) text_list;
 
+/* For a command that runs no workload, whose options may also follow its operands. */
+MUST_USE struct error *options_parse_mixed(const struct command *command, char **argv,
+					   void *settings, text_list *operands);
+
 /* Setters, by the type of the member. */
 option_setter set_true, set_false; /* bool */
 option_setter set_nothing;

@@ -3,6 +3,12 @@
 
 #include "base/buffer.h"
 
+#define COLOUR_HOT "\033[31m"
+#define COLOUR_WARM "\033[32m"
+#define COLOUR_WARNING "\033[1;33m"
+#define COLOUR_SOURCE "\033[36m"
+#define COLOUR_END "\033[m"
+
 enum output_format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON };
 
 struct output {

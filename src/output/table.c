@@ -12,9 +12,6 @@
 #define GAP "  "
 #define NARROWEST_TEXT 10
 
-#define COLOUR_HOT "\033[31m"
-#define COLOUR_WARM "\033[32m"
-#define COLOUR_END "\033[m"
 #define HOT_PERCENT 5.0
 #define WARM_PERCENT 0.5
 
@@ -28,6 +25,11 @@ void table_deinit(struct table *table)
 double percent_of(uint64_t part, uint64_t whole)
 {
 	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+const char *percent_colour(double percent)
+{
+	return percent >= HOT_PERCENT ? COLOUR_HOT : percent >= WARM_PERCENT ? COLOUR_WARM : NULL;
 }
 
 struct error *table_add_column(struct table *table, struct table_column column)
@@ -70,9 +72,7 @@ struct error *table_add_percent(struct table *table, uint64_t part, uint64_t who
 	return add_cell(table, (struct table_cell){
 				       .shown = arena_copy(&table->strings, text, size),
 				       .value = arena_copy(&table->strings, text, size - 1),
-				       .colour = percent >= HOT_PERCENT	 ? COLOUR_HOT :
-						 percent >= WARM_PERCENT ? COLOUR_WARM :
-									   NULL,
+				       .colour = percent_colour(percent),
 			       });
 }
 

@@ -67,3 +67,5 @@ MUST_USE struct error *table_write(struct table *table, enum output_format forma
 				   struct output *output);
 
 double percent_of(uint64_t part, uint64_t whole);
+/* NULL for a small share. */
+const char *percent_colour(double percent);

@@ -83,10 +83,17 @@ struct error *source_lines_at(struct source_lines *lines, uint64_t address, sour
 
 	struct source_location location = line_location(unit, address);
 
+	size_t first = stack->count;
+
 	for (size_t i = chain.count; i-- > 1;) {
 		TRY(function_name(lines, &chain.calls[i], &location.inlined_function));
 		TRY(vec_push(stack, location));
 		location = call_location(unit, &chain.calls[i]);
 	}
-	return vec_push(stack, location);
+	TRY(vec_push(stack, location));
+	for (size_t i = first; i < stack->count; i++) {
+		if (stack->items[i].file && stack->items[i].file[0] != '/')
+			stack->items[i].directory = die_string(&unit->lines, DW_AT_comp_dir);
+	}
+	return NULL;
 }

@@ -71,8 +71,12 @@ static struct error *write_copy(const char *path, const struct elf_file *file, b
 
 	if (fd < 0)
 		return error_system(errno, "cannot create %s", path);
-	return file->fd >= 0 ? file_copy(file->fd, (uint64_t)file->status.st_size, fd) :
-			       file_write(fd, buffer_bytes(&file->image));
+	if (file->fd < 0)
+		return file_write(fd, buffer_bytes(&file->image));
+	TRY(file_copy(file->fd, (uint64_t)file->status.st_size, fd));
+	/* The build's own time tells whether its source has been edited since. */
+	futimens(fd, (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, file->status.st_mtim });
+	return NULL;
 }
 
 /* A stripped build has the id of the full one, so of two the larger is kept. */

@@ -1,0 +1,108 @@
+#include "arch/disassembler.h"
+
+#include <capstone/capstone.h>
+#include <dlfcn.h>
+
+#define SPELL(number) #number
+#define LIBRARY_OF(version) "libcapstone.so." SPELL(version)
+#define LIBRARY LIBRARY_OF(CS_API_MAJOR)
+
+struct disassembler {
+	typeof(cs_open) *open;
+	typeof(cs_close) *close;
+	typeof(cs_option) *option;
+	typeof(cs_malloc) *malloc;
+	typeof(cs_free) *free;
+	typeof(cs_disasm_iter) *disasm_iter;
+
+	bool is_x86;
+	csh handle;
+	cs_insn *instruction;
+};
+
+#define BIND(to, library, name) ((to)->name = (typeof((to)->name))dlsym(library, "cs_" #name))
+
+static bool load(struct disassembler *to)
+{
+	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NODELETE);
+	bool is_whole = library && BIND(to, library, open) && BIND(to, library, close) &&
+			BIND(to, library, option) && BIND(to, library, malloc) &&
+			BIND(to, library, free) && BIND(to, library, disasm_iter);
+
+	if (library)
+		dlclose(library);
+	return is_whole;
+}
+
+struct error *disassembler_create(const struct arch *arch, bool intel_syntax, struct disassembler **disassembler)
+{
+	OWNED(disassembler) *created = calloc(1, sizeof(*created));
+
+	TRY_ALLOC(created);
+	if (!load(created))
+		return error_failed("disassembling needs " LIBRARY "; install capstone");
+	created->is_x86 = arch == &arch_x86_64;
+	if (created->open(created->is_x86 ? CS_ARCH_X86 : CS_ARCH_ARM64,
+			  created->is_x86 ? CS_MODE_64 : CS_MODE_LITTLE_ENDIAN, &created->handle) != CS_ERR_OK)
+		return error_failed(LIBRARY " was built without %s", arch->name);
+	created->option(created->handle, CS_OPT_DETAIL, CS_OPT_ON);
+	if (created->is_x86 && !intel_syntax)
+		created->option(created->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+	TRY_ALLOC(created->instruction = created->malloc(created->handle));
+	*disassembler = TAKE(created);
+	return NULL;
+}
+
+void disassembler_destroy(struct disassembler *disassembler)
+{
+	if (disassembler && disassembler->instruction)
+		disassembler->free(disassembler->instruction, 1);
+	if (disassembler && disassembler->handle)
+		disassembler->close(&disassembler->handle);
+	free(disassembler);
+}
+
+static bool is_jump_or_call(const cs_detail *detail)
+{
+	return memchr(detail->groups, CS_GRP_JUMP, detail->groups_count) ||
+	       memchr(detail->groups, CS_GRP_CALL, detail->groups_count) ||
+	       memchr(detail->groups, CS_GRP_BRANCH_RELATIVE, detail->groups_count);
+}
+
+static void find_x86_target(const cs_insn *instruction, struct decoded_instruction *decoded)
+{
+	const cs_x86 *detail = &instruction->detail->x86;
+
+	for (const cs_x86_op *operand = detail->operands; operand < detail->operands + detail->op_count; operand++) {
+		if (operand->type == X86_OP_IMM && is_jump_or_call(instruction->detail)) {
+			decoded->target = (uint64_t)operand->imm;
+			decoded->is_branch = true;
+		} else if (operand->type == X86_OP_MEM && operand->mem.base == X86_REG_RIP) {
+			decoded->target = instruction->address + instruction->size + (uint64_t)operand->mem.disp;
+		}
+	}
+}
+
+static void find_arm64_target(const cs_insn *instruction, struct decoded_instruction *decoded)
+{
+	const cs_arm64 *detail = &instruction->detail->arm64;
+
+	if (!detail->op_count || detail->operands[detail->op_count - 1].type != ARM64_OP_IMM)
+		return;
+	decoded->is_branch = is_jump_or_call(instruction->detail);
+	if (decoded->is_branch || instruction->id == ARM64_INS_ADR)
+		decoded->target = (uint64_t)detail->operands[detail->op_count - 1].imm;
+}
+
+struct decoded_instruction disassemble(struct disassembler *disassembler, struct bytes code, uint64_t address)
+{
+	cs_insn *instruction = disassembler->instruction;
+
+	if (!disassembler->disasm_iter(disassembler->handle, &code.data, &code.size, &address, instruction))
+		return (struct decoded_instruction){ 0 };
+
+	struct decoded_instruction decoded = { instruction->size, instruction->mnemonic, instruction->op_str };
+
+	(disassembler->is_x86 ? find_x86_target : find_arm64_target)(instruction, &decoded);
+	return decoded;
+}

@@ -1,0 +1,25 @@
+/* Machine code as text, through capstone. That is loaded on first use, since it is slow to start.
+ */
+#pragma once
+
+#include "arch/arch.h"
+#include "base/cleanup.h"
+#include "base/error.h"
+
+struct disassembler;
+
+struct decoded_instruction {
+	size_t size; /* 0 if the bytes are no instruction that capstone knows */
+	const char *mnemonic; /* these two are valid until the next call */
+	const char *operands;
+	uint64_t target; /* of a direct jump or call, or the data that it names; or 0 */
+	bool is_branch; /* to `target` */
+};
+
+MUST_USE struct error *disassembler_create(const struct arch *arch, bool intel_syntax,
+					   struct disassembler **disassembler);
+void disassembler_destroy(struct disassembler *disassembler);
+DEFINE_OWNED(disassembler);
+
+struct decoded_instruction disassemble(struct disassembler *disassembler, struct bytes code,
+				       uint64_t address);

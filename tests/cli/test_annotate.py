@@ -1,0 +1,91 @@
+"""annotate, against a program that spins on a known line, and against objdump."""
+
+import json
+import os
+import re
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import perfdata
+from support import PROGRAMS, assert_one_error, kymo, need, run, samples_by
+
+
+def line_of(comment):
+    lines = (PROGRAMS / "inlined.c").read_text().splitlines()
+    return next(number for number, text in enumerate(lines, 1) if comment in text)
+
+
+def instructions(*arguments):
+    return json.loads(kymo("annotate", "--format", "json", *arguments).stdout)
+
+
+def objdump_lines(tool, path, function):
+    text = run([need(tool), "-d", "--no-show-raw-insn", f"--disassemble={function}", path]).stdout
+    return {int(address, 16): rest for address, rest in re.findall(r"^ +(\w+):\t(.*)", text, re.M)}
+
+
+def assert_like_objdump(ours, theirs):
+    assert [int(row["address"], 16) for row in ours] == list(theirs)
+    targets = [(re.findall("<.*>", row["instruction"]), re.findall("<.*>", line))
+               for row, line in zip(ours, theirs.values()) if re.match("j|call|b", line)]
+    assert any(named for named, _ in targets) and all(named == known for named, known in targets)
+
+
+@pytest.fixture
+def spinner(can_record):
+    """Built in one folder from source in another, so that DWARF has relative names."""
+    Path("build").mkdir()
+    Path("src").mkdir()
+    for name in "inlined.c", "burn.h":
+        shutil.copy(PROGRAMS / name, "src")
+    run([need("gcc"), "-O2", "-g", "../src/inlined.c", "-o", "spinner"], cwd="build")
+    kymo("record", "build/spinner")
+    return Path("build/spinner")
+
+
+def test_lines_and_instructions_have_their_costs(spinner):
+    rows = instructions("outer")
+    assert_like_objdump(rows, objdump_lines("objdump", spinner, "outer"))
+    by_line = Counter()
+    for row in rows:
+        by_line[row["line"], row["inlined"]] += row["samples"]
+    assert by_line.total() == samples_by("symbol")["outer"]
+    assert by_line[line_of("the hot line"), "innermost"] > 0.95 * by_line.total()
+
+    text = kymo("annotate", "outer", "--stdio").stdout
+    assert "Warning" not in text and re.search(r"> \w+:", text)
+    assert re.search(rf"(9\d|100)\.\d\d%  inlined.c:{line_of('the hot line')}  BURN.*\[innermost, "
+                     rf"inlined at inlined.c:{line_of('the inner call')}, "
+                     rf"inlined at inlined.c:{line_of('the outer call')}\]", text)
+    assert kymo("annotate", "innermost").stdout == text == kymo("annotate").stdout
+    assert_one_error(kymo("annotate", "outter", status=1), "did you mean 'outer'")
+
+
+def test_source_that_is_newer_or_missing_is_flagged(spinner):
+    built = spinner.stat().st_mtime_ns
+    spinner.unlink()  # the store's copy keeps the time of the build
+    os.utime("src/inlined.c", ns=(built + 10**6, built + 10**6))
+    assert "inlined.c is newer than spinner" in kymo("annotate", "outer").stdout
+    assert "is newer than" in kymo("annotate", "outer", "--format", "csv").stderr
+    Path("src").rename("moved")
+    assert "inlined.c is missing" in kymo("annotate", "outer").stdout
+    depth = len(Path.cwd().parts) + 2
+    assert "BURN(" in kymo("annotate", "--prefix", "moved", "--prefix-strip", depth).stdout
+    shutil.rmtree(Path.home() / ".debug")
+    assert "spinner is missing" in kymo("annotate", "outer", status=1).stderr
+
+
+def test_arm64_code_is_read_on_any_host():
+    run([need("aarch64-linux-gnu-gcc"), "-O2", "-g", PROGRAMS / "inlined.c", "-o", "arm"])
+    theirs = objdump_lines("aarch64-linux-gnu-objdump", "arm", "outer")
+    sampled = list(theirs)[5]
+    recording = perfdata.Recording()
+    recording.mmap(7, 0x400000, 0x10000, str(Path("arm").resolve()))
+    recording.sample(7, [0x400000 + sampled])
+    recording.write()
+    rows = instructions("outer")
+    assert_like_objdump(rows, theirs)
+    assert [row["address"] for row in rows if row["samples"]] == [hex(sampled)]
