@@ -100,22 +100,14 @@ static const struct option_spec options[] = {
 static struct error *parse_arguments(const struct command *command, char **argv,
 				     struct settings *settings)
 {
-	size_t count = 0;
+	AUTO_FREE text_list names = { 0 };
 
-	settings->inputs[BEFORE] = DEFAULT_RECORDING ".old";
-	settings->inputs[AFTER] = DEFAULT_RECORDING;
-	/* The parser skips two words, so it goes on just after the operand at which it stopped. */
-	for (char **rest = argv + 1;; count++) {
-		TRY(options_parse(command, rest - 1, settings, &rest));
-		if (!*rest)
-			break;
-		if (count == SIDES)
-			return error_usage("diff compares two recordings, and '%s' is a third",
-					   *rest);
-		if (count)
-			settings->inputs[BEFORE] = settings->inputs[AFTER];
-		settings->inputs[AFTER] = *rest;
-	}
+	TRY(options_parse_mixed(command, argv, settings, &names));
+	if (names.count > SIDES)
+		return error_usage("diff compares two recordings, and '%s' is a third",
+				   names.items[SIDES]);
+	settings->inputs[BEFORE] = names.count == SIDES ? names.items[0] : DEFAULT_RECORDING ".old";
+	settings->inputs[AFTER] = names.count ? *vec_last(&names) : DEFAULT_RECORDING;
 	if (strcmp(settings->inputs[BEFORE], "-") == 0 && strcmp(settings->inputs[AFTER], "-") == 0)
 		return error_usage("only one of the recordings can come from standard input");
 	return NULL;
