@@ -176,6 +176,7 @@ library_sources = files(
   'output/kvm_table.c',
   'output/kvm_text.c',
   'output/ledger_text.c',
+  'output/page.c',
   'output/pprof.c',
   'output/record_counts_text.c',
   'output/record_text.c',
@@ -223,7 +224,18 @@ embed = generator(
   output: '@PLAINNAME@.c',
   arguments: ['@INPUT@', '@OUTPUT@'],
 )
-library_sources += embed.process('output/flame_graph.css', 'output/flame_graph.js')
+library_sources += embed.process(
+  'output/flame_graph.css',
+  'output/flame_graph.js',
+  'output/page/page.css',
+  'output/page/page.html',
+  'output/page/page_flame.js',
+  'output/page/page_main.js',
+  'output/page/page_model.js',
+  'output/page/page_tables.js',
+  'output/page/page_text.js',
+  'output/page/page_timeline.js',
+)
 
 command_sources = files(
   'cli/annotate.c',

@@ -17,9 +17,9 @@ const char *code_kind_name(enum code_kind kind)
 
 static enum code_kind kind_of_mark(const char *name)
 {
-	if (strcmp(name, "[blocked]") == 0)
+	if (strcmp(name, BLOCKED_NAME) == 0)
 		return CODE_BLOCKED;
-	if (strcmp(name, "[preempted]") == 0)
+	if (strcmp(name, PREEMPTED_NAME) == 0)
 		return CODE_PREEMPTED;
 	return strcmp(name, TRUNCATED_NAME) == 0 ? CODE_TRUNCATED : CODE_USER;
 }

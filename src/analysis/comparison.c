@@ -27,7 +27,7 @@ static double mean_period(struct tally tally, double otherwise)
  * If the cost is c on both sides, and samples with periods p and q hit it at random, their counts
  * are Poisson with means c/p and c/q. The difference in cost then has the variance c(p + q), and
  * with c estimated from all n samples, that is npq. A wait is one sample however long it is, so
- * time with waits in it counts as if all of it had been sampled. page/model.js has the same test.
+ * time with waits in it counts as if all of it had been sampled. page_model.js has the same test.
  */
 bool change_is_significant(const struct change *change, const struct noise *noise)
 {

@@ -3,8 +3,6 @@
 
 #include "pipeline/session.h"
 
-#define WALL_TIME_NAME "wall-time"
-
 enum cost_unit {
 	COST_EVENTS, /* a period counts the event */
 	COST_CPU_TIME, /* a period is nanoseconds of running */

@@ -5,6 +5,7 @@
 #include "output/comparison_table.h"
 #include "output/cost_text.h"
 #include "output/flame_graph.h"
+#include "output/page.h"
 
 #define OFFENDERS_SHOWN 10
 
@@ -29,6 +30,7 @@ static const struct format formats[] = {
 	{ "csv", comparison_write_csv },
 	{ "json", comparison_write_json },
 	{ "svg", flame_graph_write },
+	{ "html", page_write },
 };
 
 static void settings_deinit(struct settings *settings)

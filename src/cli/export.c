@@ -3,6 +3,7 @@
 #include "cli/stack_input.h"
 #include "cli/terminal.h"
 #include "output/flame_graph.h"
+#include "output/page.h"
 #include "output/pprof.h"
 #include "output/speedscope.h"
 #include "output/stack_lines.h"
@@ -34,6 +35,11 @@ static const struct exporter exporters[] = {
 	{ "folded", ".folded,.collapsed,.txt", folded_write,
 	  .shape = { .starts_with_comm = true } },
 	{ "svg", ".svg,.SVG", flame_graph_write, .shape = { .starts_with_comm = true } },
+	{ "html", ".html,.htm", page_write,
+	  .shape = { .starts_with_comm = true,
+		     .has_threads = true,
+		     .has_binaries = true,
+		     .interval = INTERVAL_TO_FIT } },
 	{ "pprof", ".pprof,.pb.gz", pprof_write,
 	  .shape = { .has_threads = true, .has_binaries = true, .has_lines = true } },
 	{ "speedscope", ".speedscope.json,.speedscope", speedscope_write,

@@ -89,7 +89,7 @@ void put_xml(struct buffer *out, const char *text)
 	}
 }
 
-void put_json_string(struct buffer *out, const char *text)
+static void put_quoted(struct buffer *out, const char *text, bool escapes_tags)
 {
 	buffer_putc(out, '"');
 	while (*text) {
@@ -98,12 +98,22 @@ void put_json_string(struct buffer *out, const char *text)
 
 		if (code == '"' || code == '\\')
 			buffer_putc(out, '\\');
-		if (is_printable(code))
+		if (is_printable(code) && !(escapes_tags && code == '<'))
 			buffer_put(out, start, (size_t)(text - start));
 		else
 			buffer_printf(out, "\\u%04x", code == INVALID ? 0xfffd : code);
 	}
 	buffer_putc(out, '"');
+}
+
+void put_json_string(struct buffer *out, const char *text)
+{
+	put_quoted(out, text, false);
+}
+
+void put_script_string(struct buffer *out, const char *text)
+{
+	put_quoted(out, text, true);
 }
 
 void put_csv_text(struct buffer *out, const char *text)

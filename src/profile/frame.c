@@ -9,8 +9,8 @@ _Static_assert(sizeof(struct frame) == sizeof(uint64_t) + sizeof(void *) + 2 * s
 static const char *mark_name(const struct frame *frame)
 {
 	static const char *const names[] = { [LEVEL_TRUNCATED] = TRUNCATED_NAME,
-					     [LEVEL_BLOCKED] = "[blocked]",
-					     [LEVEL_PREEMPTED] = "[preempted]" };
+					     [LEVEL_BLOCKED] = BLOCKED_NAME,
+					     [LEVEL_PREEMPTED] = PREEMPTED_NAME };
 
 	return names[frame->level];
 }

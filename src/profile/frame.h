@@ -56,6 +56,8 @@ static inline const struct frame *frame_table_get(const struct frame_table *tabl
 }
 
 #define UNKNOWN_NAME "[unknown]"
+#define BLOCKED_NAME "[blocked]"
+#define PREEMPTED_NAME "[preempted]"
 
 /* Strings live as long as the frame's binary. A zeroed one is empty, and it can be used again. */
 struct frame_description {

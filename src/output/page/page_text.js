@@ -1,0 +1,95 @@
+// Elements, and numbers as words. Names only ever reach the document as text nodes.
+/* global BEFORE, AFTER */
+/* exported byId, make, Wording, formatTime, formatCount, countOf */
+"use strict";
+
+/** @param {string} id */
+function byId(id) {
+	const found = document.getElementById(id);
+	if (!found)
+		throw new Error(`the page has no #${id}`);
+	return found;
+}
+
+/** @param {string} tag @param {string} className @param {(Node | string)[]} children */
+function make(tag, className, ...children) {
+	const element = document.createElement(tag);
+	element.className = className;
+	element.append(...children);
+	return element;
+}
+
+/**
+ * With three digits.
+ * @param {number} value
+ * @param {string[]} units each 1000 times the last
+ */
+function formatScaled(value, units) {
+	let unit = 0;
+	for (; value >= 999.5 && unit + 1 < units.length; unit++)
+		value /= 1000;
+	return value.toFixed(unit ? Number(value < 9.995) + Number(value < 99.95) : 0) + units[unit];
+}
+
+/** @param {number} nanoseconds */
+function formatTime(nanoseconds) {
+	return nanoseconds ? formatScaled(nanoseconds, [" ns", " µs", " ms", " s"]) : "0";
+}
+
+/** @param {number} count */
+function formatCount(count) {
+	return count < 1e6 ? count.toLocaleString("en") : formatScaled(count, ["", " k", " M", " G", " T"]);
+}
+
+/** @param {number} count @param {string} noun */
+function countOf(count, noun) {
+	return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Puts a profile's tallies into words. */
+class Wording {
+	/** @param {Profile} profile */
+	constructor(profile) {
+		this.profile = profile;
+		this.cost = profile.data.isTime ? formatTime : formatCount;
+	}
+
+	/**
+	 * Of what is in scope.
+	 * @param {number} cost
+	 */
+	share(cost) {
+		return `${(100 * cost / (this.profile.total.cost || 1)).toFixed(1)}%`;
+	}
+
+	/** @param {Tally} tally */
+	delta(tally) {
+		return ["−", "", "+"][Math.sign(tally.delta) + 1] + this.cost(Math.abs(tally.delta));
+	}
+
+	/** @param {Tally} tally */
+	relativeDelta(tally) {
+		if (!tally.delta)
+			return "";
+		if (!tally.costs[BEFORE] || !tally.costs[AFTER])
+			return tally.delta > 0 ? "new" : "gone";
+		const percent = Math.abs(100 * tally.delta / tally.costs[BEFORE]);
+		return `${tally.delta > 0 ? "+" : "−"}${percent.toFixed(Number(percent < 10))}%`;
+	}
+
+	/** @param {Tally} tally */
+	trend(tally) {
+		if (!this.profile.noise || !tally.isSignificant(this.profile.noise))
+			return "same";
+		return tally.delta > 0 ? "dearer" : "cheaper";
+	}
+
+	/** @param {Tally} tally */
+	summary(tally) {
+		if (!this.profile.noise)
+			return `${this.cost(tally.cost)}, ${this.share(tally.cost)}, ${countOf(tally.samples[BEFORE], "sample")}`;
+		const verdict = this.trend(tally) === "same" ? "within noise" : "significant";
+		return `${this.cost(tally.costs[BEFORE])} before, ${this.cost(tally.costs[AFTER])} after: ` +
+			`${this.delta(tally)}, ${verdict}`;
+	}
+}
