@@ -12,7 +12,9 @@ void drain_deinit(struct drain *drain)
 static struct error *copy_record(void *context, const uint8_t *bytes)
 {
 	struct drain *drain = context;
-	const struct event *event = event_table_owner(drain->events, bytes);
+	const struct event *event = record_type(bytes) < RECORD_FILE_FIRST ?
+					    event_table_owner(drain->events, bytes) :
+					    NULL;
 	struct sample_fields sample;
 	struct mmap_record mmap;
 	struct buffer *out;

@@ -22,11 +22,13 @@
 #define TRACKING_RING_MIN (16 * KIB)
 /* The kernel wakes us when a ring is this many times emptier than full. */
 #define WATERMARK_DIVISOR 4
+#define TRACE_RING_FACTOR 4 /* where memory is short, an AUX ring is so many times the samples' */
 #define MAX_GROUP_WORDS 2048 /* the kernel refuses a group whose counts take more */
 
 struct ring_sizes {
 	size_t samples;
 	size_t tracking;
+	size_t trace;
 };
 
 struct opener {
@@ -48,36 +50,48 @@ static void opener_deinit(struct opener *opener)
 
 void event_set_close(struct event_set *set)
 {
+	vec_for_each(trace, &set->traces) {
+		aux_ring_unmap(&trace->aux);
+		ring_unmap(&trace->ring);
+		vec_deinit(&trace->fds);
+	}
 	vec_for_each(ring, &set->rings)
 		ring_unmap(&ring->ring);
 	vec_for_each(descriptor, &set->descriptors)
 		close(descriptor->fd);
+	vec_deinit(&set->traces);
 	vec_deinit(&set->rings);
 	vec_deinit(&set->descriptors);
+}
+
+static struct error *share_ring(int fd, int owner)
+{
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, owner) < 0)
+		return error_system(errno, "cannot make two events share a ring");
+	return NULL;
+}
+
+static struct error *note_refusal(struct opener *opener, struct error *error)
+{
+	opener->ring_was_refused = error && (error->errnum == EPERM || error->errnum == ENOMEM);
+	return error;
 }
 
 static struct error *connect_ring(struct opener *opener, struct cpu_ring *ring, int fd, size_t size,
 				  bool overwrites)
 {
-	if (ring->ring.control) {
-		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
-			return error_system(errno, "cannot make two events share a ring");
-		return NULL;
-	}
-
-	struct error *error = ring_map(&ring->ring, fd, size, overwrites);
-
+	if (ring->ring.control)
+		return share_ring(fd, ring->fd);
 	ring->fd = fd;
-	opener->ring_was_refused = error && (error->errnum == EPERM || error->errnum == ENOMEM);
-	return error;
+	return note_refusal(opener, ring_map(&ring->ring, fd, size, overwrites));
 }
 
 /* Gives -1 for a thread that has exited meanwhile. */
 static struct error *add_descriptor(struct opener *opener, const struct open_request *request,
-				    uint32_t event, size_t cpu_index, int *fd)
+				    uint32_t event, int *fd)
 {
 	struct event_set *set = opener->set;
-	bool is_tracking = event == TRACKING_EVENT;
+	bool tracks = event == TRACKING_EVENT || opener->plan->events.items[event].serves_trace;
 
 	TRY(vec_reserve(&set->descriptors, 1));
 	*fd = open_event(request);
@@ -88,9 +102,24 @@ static struct error *add_descriptor(struct opener *opener, const struct open_req
 
 	*descriptor = (struct descriptor){ .fd = *fd,
 					   .event = event,
+					   .role = tracks ? ROLE_TRACKING : ROLE_SAMPLING,
 					   .is_leader = request->leader_fd < 0 };
 	if (ioctl(*fd, PERF_EVENT_IOC_ID, &descriptor->id) < 0)
 		return error_system(errno, "cannot get the id of %s", request->name);
+	return event == TRACKING_EVENT ?
+		       NULL :
+		       event_apply_filter(*fd, &opener->plan->events.items[event]);
+}
+
+static struct error *add_to_cpu(struct opener *opener, const struct open_request *request,
+				uint32_t event, size_t cpu_index, int *fd)
+{
+	struct event_set *set = opener->set;
+	bool is_tracking = event == TRACKING_EVENT;
+
+	TRY(add_descriptor(opener, request, event, fd));
+	if (*fd < 0)
+		return NULL;
 	return connect_ring(opener, &set->rings.items[2 * cpu_index + !is_tracking], *fd,
 			    is_tracking ? opener->sizes.tracking : opener->sizes.samples,
 			    request->attr.write_backward);
@@ -107,11 +136,11 @@ static struct error *open_for_thread(struct opener *opener, uint32_t thread, siz
 	int fd;
 
 	/* On every CPU, even with -C: a process may map its code on any of them. */
-	TRY(add_descriptor(opener, &request, TRACKING_EVENT, cpu_index, &fd));
+	TRY(add_to_cpu(opener, &request, TRACKING_EVENT, cpu_index, &fd));
 	for (uint32_t i = 0; i < events->count && fd >= 0; i++) {
 		const struct event_spec *spec = &events->items[i];
 
-		if (!event_runs_on(spec, opener->target, cpu) ||
+		if (spec->trace || !event_runs_on(spec, opener->target, cpu) ||
 		    !event_runs_on(&events->items[spec->leader], opener->target, cpu))
 			continue;
 		TRY(plan_attr_for_cpu(spec, cpu, &request.attr));
@@ -120,12 +149,66 @@ static struct error *open_for_thread(struct opener *opener, uint32_t thread, siz
 		request.name = spec->name;
 		request.cgroup_fd = opener->cgroup_fd;
 		request.leader_fd = spec->leader == i ? -1 : leader_fd;
-		TRY(add_descriptor(opener, &request, i, cpu_index, &fd));
+		TRY(add_to_cpu(opener, &request, i, cpu_index, &fd));
 		leader_fd = spec->leader == i ? fd : leader_fd;
-		if (fd >= 0)
-			TRY(event_apply_filter(fd, spec));
 	}
 	return NULL;
+}
+
+/* It gets only an AUX record at each switch, and at each watermark. */
+static size_t trace_record_ring_size(const struct ring_sizes *sizes)
+{
+	return MAX(sizes->samples / 4, sizes->tracking);
+}
+
+static struct error *connect_trace(struct opener *opener, const struct open_request *request,
+				   int fd)
+{
+	const struct trace_plan *plan = &opener->plan->trace;
+	struct event_set *set = opener->set;
+	struct aux_layout layout = {
+		.size = opener->sizes.trace,
+		.unit = plan->traits.unit,
+		.overwrites = plan->snapshots.is_given,
+		.number = (uint32_t)set->traces.count,
+		.tid = plan->per_thread ? request->thread : NO_ID,
+		.cpu = request->cpu,
+	};
+
+	vec_for_each(trace, &set->traces) {
+		if (plan->per_thread || trace->aux.layout.cpu != request->cpu)
+			continue;
+		TRY(share_ring(fd, trace->fds.items[0]));
+		return vec_push(&trace->fds, fd);
+	}
+	TRY(vec_push(&set->traces, (struct trace_ring){ 0 }));
+
+	struct trace_ring *trace = vec_last(&set->traces);
+
+	TRY(vec_push(&trace->fds, fd));
+	TRY(note_refusal(
+		opener, ring_map(&trace->ring, fd, trace_record_ring_size(&opener->sizes), false)));
+	return note_refusal(opener, aux_ring_map(&trace->aux, &layout, fd, &trace->ring));
+}
+
+/* `cpu` is NO_ID for a ring that follows the thread. */
+static struct error *open_trace(struct opener *opener, uint32_t thread, uint32_t cpu)
+{
+	const struct trace_plan *plan = &opener->plan->trace;
+	const struct event_spec *spec = &opener->plan->events.items[plan->event];
+	struct open_request request = {
+		spec->attr, spec->name, thread, cpu, -1, opener->cgroup_fd
+	};
+	int fd;
+
+	if (!spec->trace || !event_runs_on(spec, opener->target, cpu))
+		return NULL;
+	request.attr.wakeup_watermark =
+		(uint32_t)(trace_record_ring_size(&opener->sizes) / WATERMARK_DIVISOR);
+	if (!plan->snapshots.is_given)
+		request.attr.aux_watermark = (uint32_t)(opener->sizes.trace / WATERMARK_DIVISOR);
+	TRY(add_descriptor(opener, &request, plan->event, &fd));
+	return fd < 0 ? NULL : connect_trace(opener, &request, fd);
 }
 
 static struct error *open_all(struct opener *opener)
@@ -133,8 +216,13 @@ static struct error *open_all(struct opener *opener)
 	event_set_close(opener->set);
 	TRY(vec_extend_to(&opener->set->rings, 2 * opener->cpus.count));
 	vec_for_each(thread, opener->threads) {
-		for (size_t i = 0; i < opener->cpus.count; i++)
+		for (size_t i = 0; i < opener->cpus.count; i++) {
 			TRY(open_for_thread(opener, *thread, i));
+			if (!opener->plan->trace.per_thread)
+				TRY(open_trace(opener, *thread, opener->cpus.items[i]));
+		}
+		if (opener->plan->trace.per_thread)
+			TRY(open_trace(opener, *thread, NO_ID));
 	}
 	if (!opener->set->descriptors.count)
 		return error_failed("cannot profile %u: it has exited", opener->threads->items[0]);
@@ -189,11 +277,12 @@ static size_t default_ring_size(const struct opener *opener)
 	return size;
 }
 
-static struct ring_sizes sizes_for(size_t samples)
+static void size_for_samples(struct ring_sizes *sizes, size_t samples)
 {
 	size_t tracking = MIN(MAX(samples / 8, TRACKING_RING_MIN), TRACKING_RING_MAX);
 
-	return (struct ring_sizes){ samples, MAX(tracking, page_size()) };
+	sizes->samples = samples;
+	sizes->tracking = MAX(tracking, page_size());
 }
 
 static bool shrink(struct ring_sizes *sizes, size_t smallest)
@@ -201,10 +290,23 @@ static bool shrink(struct ring_sizes *sizes, size_t smallest)
 	if (sizes->tracking > MAX(MAX(sizes->samples / 32, TRACKING_RING_MIN), page_size()))
 		sizes->tracking /= 2;
 	else if (sizes->samples > smallest)
-		*sizes = sizes_for(sizes->samples / 2);
+		size_for_samples(sizes, sizes->samples / 2);
 	else
 		return false;
 	return true;
+}
+
+/* A trace needs the most room, and keeps it for longest. */
+static bool shrink_any(struct opener *opener)
+{
+	struct ring_sizes *sizes = &opener->sizes;
+	bool can_shrink_trace = sizes->trace > 2 * page_size();
+
+	if ((!can_shrink_trace || sizes->trace <= TRACE_RING_FACTOR * sizes->samples / 2) &&
+	    shrink(sizes, smallest_ring(opener->plan)))
+		return true;
+	sizes->trace /= 2;
+	return can_shrink_trace;
 }
 
 static void describe_locked_memory(struct buffer *out)
@@ -223,12 +325,17 @@ static void describe_locked_memory(struct buffer *out)
 static struct error *open_shrinking(void *context, const u32_vec *threads)
 {
 	struct opener *opener = context;
+	const struct trace_plan *trace = &opener->plan->trace;
+	size_t traces = trace->per_thread ? threads->count : opener->cpus.count;
 	AUTO(buffer_deinit) struct buffer limits = { 0 };
 	struct error *error;
 
 	opener->threads = threads;
+	while (opener->sizes.trace > trace->least_ring_size &&
+	       opener->sizes.trace * traces > DEFAULT_TOTAL_SIZE_MAX)
+		opener->sizes.trace /= 2;
 	while ((error = open_all(opener)) && opener->ring_was_refused) {
-		if (!shrink(&opener->sizes, smallest_ring(opener->plan))) {
+		if (!shrink_any(opener)) {
 			describe_locked_memory(&limits);
 			return error_context(
 				error, "too little memory may be locked (%s); raise one of them",
@@ -254,11 +361,17 @@ struct error *event_set_open(struct event_set *set, const struct plan *plan,
 		notice(notices,
 		       "using rings of %zu KB, not %zu: a smaller one cannot hold these samples",
 		       smallest_ring(plan) / KIB, ring_size / KIB);
-	opener.sizes = sizes_for(MAX(ring_size ?: default_ring_size(&opener), smallest_ring(plan)));
+	opener.sizes.trace = plan->trace.ring_size;
+	size_for_samples(&opener.sizes,
+			 MAX(ring_size ?: default_ring_size(&opener), smallest_ring(plan)));
 	ring_size =
 		ring_size ? opener.sizes.samples : MIN(opener.sizes.samples, usual_ring_size(plan));
 	TRY(target_attach(target, open_shrinking, &opener, notices));
-	if (opener.sizes.samples < ring_size) {
+	if (set->traces.count && opener.sizes.trace < plan->trace.least_ring_size) {
+		describe_locked_memory(&limits);
+		notice(notices, "using AUX rings of %zu KB, not %zu: %s", opener.sizes.trace / KIB,
+		       plan->trace.least_ring_size / KIB, buffer_text(&limits));
+	} else if (opener.sizes.samples < ring_size) {
 		describe_locked_memory(&limits);
 		notice(notices, "using rings of %zu KB, not %zu: %s", opener.sizes.samples / KIB,
 		       ring_size / KIB, buffer_text(&limits));
@@ -269,8 +382,7 @@ struct error *event_set_open(struct event_set *set, const struct plan *plan,
 void event_set_enable(const struct event_set *set, enum event_role role)
 {
 	vec_for_each(descriptor, &set->descriptors) {
-		if (descriptor->is_leader &&
-		    (descriptor->event == TRACKING_EVENT) == (role == ROLE_TRACKING))
+		if (descriptor->is_leader && descriptor->role == role)
 			ioctl(descriptor->fd, PERF_EVENT_IOC_ENABLE, 0);
 	}
 }

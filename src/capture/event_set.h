@@ -1,20 +1,26 @@
 /*
  * The open events of a plan: a descriptor for each event, thread and CPU. Each CPU has two rings,
- * one for samples and one for the tracking event, which all its descriptors share.
+ * one for samples and one for the tracking event, which all its descriptors share. A hardware
+ * trace has a pair of rings of its own, for each CPU or else for each thread.
  */
 #pragma once
 
 #include "abi/event_table.h"
+#include "capture/aux_ring.h"
 #include "capture/plan.h"
 #include "capture/ring.h"
 
 #define TRACKING_EVENT UINT32_MAX
+
+/* Those that track start first, and are not held back by a delay. */
+enum event_role { ROLE_TRACKING, ROLE_SAMPLING };
 
 struct descriptor {
 	int fd;
 	uint32_t event; /* index in the plan, or TRACKING_EVENT */
 	uint64_t id;
 	uint64_t known_losses;
+	enum event_role role;
 	bool is_leader;
 };
 
@@ -23,10 +29,18 @@ struct cpu_ring {
 	int fd; /* the descriptor through which it is mapped */
 };
 
+struct trace_ring {
+	struct ring ring; /* has the AUX records, and the AUX ring's head and tail */
+	struct aux_ring aux;
+	VEC(int) fds; /* that write to it; it is mapped through the first */
+	unsigned enabling_rounds; /* the tracer's */
+};
+
 /* A zeroed set is empty. */
 struct event_set {
 	VEC(struct descriptor) descriptors;
 	VEC(struct cpu_ring) rings; /* two for each CPU; not all need be mapped */
+	VEC(struct trace_ring) traces;
 };
 
 /* The rings shrink to what the limit on locked memory allows; that is a notice. */
@@ -34,8 +48,6 @@ MUST_USE struct error *event_set_open(struct event_set *set, const struct plan *
 				      const struct target *target, size_t ring_size,
 				      const struct notice_sink *notices);
 void event_set_close(struct event_set *set);
-
-enum event_role { ROLE_TRACKING, ROLE_SAMPLING };
 
 void event_set_enable(const struct event_set *set, enum event_role role);
 void event_set_disable(const struct event_set *set);

@@ -9,6 +9,7 @@
 #include "capture/sleepers.h"
 #include "capture/snapshot.h"
 #include "capture/stack_holes.h"
+#include "capture/tracer.h"
 #include "capture/waiting.h"
 #include "tracepoint/tracing_data.h"
 #include "unwind/unwinder.h"
@@ -41,6 +42,7 @@ struct live {
 
 	/* The draining thread's own. */
 	struct drain drain;
+	struct tracer tracer;
 	bool was_crowded; /* some ring has been so full that it may have dropped records */
 	uint64_t losses_read_at;
 	size_t watched_descriptors;
@@ -62,14 +64,20 @@ static struct live *live_of(struct source *source)
 	return CONTAINER_OF(source, struct live, source);
 }
 
+static struct error *drain_one(struct live *live, struct ring *ring)
+{
+	if (!ring->control || ring->overwrites)
+		return NULL;
+	live->was_crowded |= ring_used(ring) >= ring->size / 2;
+	return drain_ring(&live->drain, ring);
+}
+
 static struct error *drain_rings(struct live *live)
 {
-	vec_for_each(ring, &live->events.rings) {
-		if (!ring->ring.control || ring->ring.overwrites)
-			continue;
-		live->was_crowded |= ring_used(&ring->ring) >= ring->ring.size / 2;
-		TRY(drain_ring(&live->drain, &ring->ring));
-	}
+	vec_for_each(ring, &live->events.rings)
+		TRY(drain_one(live, &ring->ring));
+	vec_for_each(trace, &live->events.traces)
+		TRY(drain_one(live, &trace->ring));
 	return NULL;
 }
 
@@ -151,18 +159,34 @@ static struct error *add_sleepers(struct live *live)
 }
 
 /* Whatever led to a record of the first pass is in some ring by the time of the second. */
-static struct error *drain_round(struct live *live)
+static struct error *drain_round(struct live *live, bool is_last)
 {
 	TRY(drain_rings(live));
 
 	/* Samples that are read only at the end may be older than anything. */
 	uint64_t horizon = live->options.sampling->overwrites ? 0 : live->drain.newest_time;
 
+	/* Here, so that a reader of a pipe has each piece of trace before the switch that ends it.
+	 */
+	TRY(is_last ? tracer_finish(&live->tracer) : tracer_drain(&live->tracer));
 	TRY(drain_rings(live));
 	if (live->was_crowded &&
 	    monotonic_ns() - live->losses_read_at >= DRAIN_INTERVAL_MS * NS_PER_SECOND / 1000)
 		TRY(add_loss_totals(live));
 	return publish(live, horizon);
+}
+
+static int snapshot_fd(const struct live *live)
+{
+	return live->plan.trace.snapshots.is_given ? live->plan.trace.snapshots.fd : -1;
+}
+
+static struct error *take_snapshot(struct live *live)
+{
+	eventfd_t requests;
+
+	eventfd_read(snapshot_fd(live), &requests);
+	return live->delay_fd < 0 ? tracer_snapshot(&live->tracer) : NULL;
 }
 
 static struct error *wait_for_records(struct live *live, bool *is_over)
@@ -180,6 +204,8 @@ static struct error *wait_for_records(struct live *live, bool *is_over)
 	for (int i = 0; i < count; i++) {
 		if (ready[i].data.fd < 0) {
 			*is_over = true;
+		} else if (ready[i].data.fd == snapshot_fd(live)) {
+			TRY(take_snapshot(live));
 		} else if (ready[i].data.fd == live->delay_fd) {
 			close_guarded(&live->delay_fd);
 			event_set_enable(&live->events, ROLE_SAMPLING);
@@ -204,7 +230,7 @@ static struct error *drain_until_over(struct live *live)
 			TRY(add_heartbeat(live, is_over));
 		if (is_over)
 			event_set_disable(&live->events);
-		TRY(drain_round(live));
+		TRY(drain_round(live, is_over));
 	}
 	vec_for_each(ring, &live->events.rings) {
 		if (ring->ring.overwrites)
@@ -291,6 +317,7 @@ static struct error *watch_all(struct live *live)
 		return error_system(errno, "cannot watch the rings");
 	TRY(watch(live, live->abort_fd, -1));
 	TRY(watch(live, live->options.stop_fd, -1));
+	TRY(watch(live, snapshot_fd(live), snapshot_fd(live)));
 	TRY(watch(live, workload ? workload->exit_fd : -1, -1));
 	vec_for_each(descriptor, &live->events.descriptors)
 		TRY(watch(live, descriptor->fd, descriptor->fd));
@@ -322,6 +349,7 @@ struct error *live_open(const struct live_options *options, event_spec_list *eve
 		.source = { .read = read_batch, .destroy = destroy_live },
 		.options = *options,
 		.drain = { &live->source.info.events, options->on_mapping, options->context },
+		.tracer = { &live->plan.trace, &live->events, &live->drain },
 		.epoll_fd = -1,
 		.abort_fd = -1,
 		.delay_fd = -1,
@@ -340,6 +368,11 @@ struct error *live_open(const struct live_options *options, event_spec_list *eve
 	TRY(watch_all(live));
 	*source = TAKE(opened);
 	return NULL;
+}
+
+const struct plan *live_plan(struct source *source)
+{
+	return &live_of(source)->plan;
 }
 
 static struct error *add_snapshot(struct live *live)
@@ -374,6 +407,7 @@ struct error *live_start(struct source *source)
 	/* Tracking comes first, so that no change falls between the snapshot and the records. */
 	if (!starts_at_exec)
 		event_set_enable(&live->events, ROLE_TRACKING);
+	TRY(tracer_describe(&live->tracer, &live->options.notices));
 	TRY(add_snapshot(live));
 	if (live->options.sampling->with_waits) {
 		live->switches = *vec_last(&source->info.events.events);

@@ -26,6 +26,7 @@ struct live_options {
 /* Takes over `events`. Nothing is sampled yet. */
 MUST_USE struct error *live_open(const struct live_options *options, event_spec_list *events,
 				 struct source **source);
+const struct plan *live_plan(struct source *source);
 /* Starts the sampling, and lets the workload go. */
 MUST_USE struct error *live_start(struct source *source);
 

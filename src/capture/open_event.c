@@ -24,6 +24,9 @@ struct error *event_apply_filter(int fd, const struct event_spec *spec)
 {
 	if (!spec->filter || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, spec->filter) == 0)
 		return NULL;
+	if (spec->trace)
+		return error_system(errno, "the kernel refuses the address ranges '%s' for %s",
+				    spec->filter, spec->name);
 	return error_system(errno,
 			    "the kernel refuses the filter '%s' for %s; it can compare the "
 			    "fields that 'kymo evlist --trace-fields' lists",

@@ -56,7 +56,8 @@ struct error *plan_attr_for_cpu(const struct event_spec *spec, uint32_t cpu,
 static void set_common(const struct planner *planner, struct perf_event_attr *attr)
 {
 	attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
-	if (planner->plan->events.count > 1)
+	/* A trace's decoder adds events of its own. */
+	if (planner->plan->events.count > 1 || trace_is_planned(&planner->plan->trace))
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
 	attr->sample_id_all = 1;
 	attr->inherit = target_is_inherited(planner->target);
@@ -153,6 +154,7 @@ static void set_extras(const struct planner *planner, struct event_spec *spec)
 	}
 	/* Not with the tracking event, whose every record wakes us. */
 	attr->context_switch |= sampling->with_switches && !sampling->with_waits &&
+				!trace_is_planned(&planner->plan->trace) &&
 				spec == planner->plan->events.items;
 	attr->write_backward = sampling->overwrites;
 	attr->enable_on_exec &= !sampling->delay_ms;
@@ -167,6 +169,17 @@ static const struct event_spec *sampler_of(const event_spec_list *events, size_t
 	return leader + (only_leads && leader != vec_last(events) && leader[1].leader == index);
 }
 
+/* Neither a trace nor the event for its switches takes samples. */
+static void configure_for_trace(const struct planner *planner, struct event_spec *spec)
+{
+	spec->attr.sample_period = 1;
+	if (!spec->trace)
+		return;
+	spec->attr.enable_on_exec &= !planner->sampling->delay_ms;
+	/* Heirs on several CPUs at once could not share a thread's ring. */
+	spec->attr.inherit &= !planner->plan->trace.per_thread;
+}
+
 static void configure(const struct planner *planner, struct event_spec *spec)
 {
 	const event_spec_list *events = &planner->plan->events;
@@ -178,6 +191,10 @@ static void configure(const struct planner *planner, struct event_spec *spec)
 	attr->sample_type |= PERF_SAMPLE_IP;
 	attr->read_format = planner->plan->tracking.read_format;
 	attr->exclude_guest |= !spec->guest_given;
+	if (spec->trace || spec->serves_trace) {
+		configure_for_trace(planner, spec);
+		return;
+	}
 	if (spec != leader) /* it follows its leader */
 		attr->disabled = attr->enable_on_exec = 0;
 	if (spec->reads_group || leader->reads_group) {
@@ -349,6 +366,13 @@ static struct error *negotiate(struct planner *planner, struct event_spec *spec)
 		TRY(plan_attr_for_cpu(spec, request.cpu, &request.attr));
 		errnum = try_open(planner, spec == leader, &request);
 	} while (errnum && concede(spec, errnum));
+	if (spec->trace == AUXTRACE_INTEL_BTS && refusal_is_of_permission(errnum) &&
+	    file_read_number(PARANOID_PATH, 2) > 1)
+		return error_system(errnum,
+				    "no permission to record %s: BTS shows kernel addresses in any "
+				    "mode, so it needs root, CAP_PERFMON, or "
+				    "kernel.perf_event_paranoid at 1 or less",
+				    spec->name);
 	return errnum ? open_event_refusal(&request, errnum) :
 			report_concessions(planner, &asked, spec);
 }
@@ -366,7 +390,7 @@ static struct clock_choice choose_clock(const event_spec_list *events,
 		const struct perf_event_attr *attr = &spec->attr;
 		bool has_fixed_period = attr->sample_period ? !attr->freq : sampling->period;
 
-		if (attr->precise_ip && has_fixed_period && !sampling->with_waits)
+		if (spec->trace || (attr->precise_ip && has_fixed_period && !sampling->with_waits))
 			return sampling->clock;
 	}
 	return (struct clock_choice){ true, CLOCK_MONOTONIC };
@@ -406,6 +430,7 @@ struct error *plan_init(struct plan *plan, event_spec_list *events, const struct
 		TRY(add_waits(&planner));
 	if (!plan->events.count)
 		TRY(events_add_default(PMU_DIRECTORY, &plan->events));
+	TRY(trace_plan_init(&plan->trace, &plan->events, sampling, target, notices));
 	planner.clock = choose_clock(&plan->events, sampling);
 	TRY(target_threads(target, &planner.threads));
 	TRY(target_online_cpus(target, &planner.cpus));

@@ -3,6 +3,7 @@
 
 #include "base/notice.h"
 #include "capture/target.h"
+#include "capture/trace_plan.h"
 #include "events/event_spec.h"
 
 #define DEFAULT_FREQUENCY 999
@@ -27,6 +28,7 @@ struct sampling {
 		bool is_given;
 		int32_t id;
 	} clock;
+	struct trace_request trace;
 };
 
 struct plan {
@@ -36,6 +38,7 @@ struct plan {
 	 * once: a binary can be opened for certain only while a process that maps it is alive.
 	 */
 	struct perf_event_attr tracking;
+	struct trace_plan trace;
 };
 
 /* Takes over `events`, and adds the default if there are none. Each fall-back is a notice. */

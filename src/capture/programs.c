@@ -123,3 +123,14 @@ struct error *process_list_files(uint32_t pid, path_list *paths)
 	}
 	return NULL;
 }
+
+struct error *target_list_files(const struct target *target, const char *command, path_list *paths)
+{
+	uint32_t pid = NO_ID;
+
+	if (target_is_workload(target))
+		return program_list_files(command, paths);
+	if (target_is_attached(target))
+		TRY(target_sole_process(target, &pid));
+	return pid == NO_ID ? NULL : process_list_files(pid, paths);
+}

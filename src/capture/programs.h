@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "capture/target.h"
 
 typedef VEC(char *) path_list;
 
@@ -17,3 +18,6 @@ const char *program_find(const char *command, struct path *path);
 MUST_USE struct error *program_list_files(const char *command, path_list *paths);
 /* Appends the files whose code a process has mapped, by paths that reach into its container. */
 MUST_USE struct error *process_list_files(uint32_t pid, path_list *paths);
+/* One of those two, for a command or a single process; nothing for other targets. */
+MUST_USE struct error *target_list_files(const struct target *target, const char *command,
+					 path_list *paths);

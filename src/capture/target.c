@@ -196,3 +196,14 @@ struct error *target_open_cgroup(const struct target *target, int *fd)
 				      root.text) :
 			 NULL;
 }
+
+struct error *target_sole_process(const struct target *target, uint32_t *pid)
+{
+	AUTO_FREE u32_vec pids = { 0 };
+
+	TRY(target_threads(target, &pids)); /* for its errors */
+	pids.count = 0;
+	TRY(target_processes(target, &pids));
+	*pid = pids.count == 1 ? pids.items[0] : NO_ID;
+	return NULL;
+}

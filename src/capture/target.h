@@ -50,6 +50,8 @@ MUST_USE struct error *target_attach(const struct target *target, thread_opener 
 				     void *context, const struct notice_sink *notices);
 /* The processes whose mappings matter. */
 MUST_USE struct error *target_processes(const struct target *target, u32_vec *pids);
+/* Gives NO_ID unless there is just one. */
+MUST_USE struct error *target_sole_process(const struct target *target, uint32_t *pid);
 /* Opens the cgroup's directory; gives -1 if the target has none. */
 MUST_USE struct error *target_open_cgroup(const struct target *target, int *fd);
 /* Fails if the target names a CPU that is not among them. */

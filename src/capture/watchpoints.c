@@ -16,17 +16,6 @@ void watchpoints_deinit(struct watchpoints *watchpoints)
 	vec_deinit(&watchpoints->unbound);
 }
 
-static struct error *sole_process(const struct target *target, uint32_t *pid)
-{
-	AUTO_FREE u32_vec pids = { 0 };
-
-	TRY(target_threads(target, &pids)); /* for its errors */
-	pids.count = 0;
-	TRY(target_processes(target, &pids));
-	*pid = pids.count == 1 ? pids.items[0] : NO_ID;
-	return NULL;
-}
-
 static struct error *choose_length(struct event_spec *spec, const struct found_variable *variable,
 				   const struct notice_sink *notices)
 {
@@ -56,18 +45,6 @@ static struct error *choose_length(struct event_spec *spec, const struct found_v
 	return NULL;
 }
 
-static struct error *list_files(struct watchpoints *watchpoints, const struct target *target,
-				const char *command)
-{
-	uint32_t pid = NO_ID;
-
-	if (target_is_workload(target))
-		return program_list_files(command, &watchpoints->files);
-	if (target_is_attached(target))
-		TRY(sole_process(target, &pid));
-	return pid == NO_ID ? NULL : process_list_files(pid, &watchpoints->files);
-}
-
 static struct error *resolve(struct watchpoints *watchpoints, struct event_spec *spec, size_t event,
 			     const struct search_paths *search, const struct notice_sink *notices)
 {
@@ -95,7 +72,7 @@ struct error *watchpoints_resolve(struct watchpoints *watchpoints, event_spec_li
 		if (!events->items[i].variable)
 			continue;
 		if (!watchpoints->files.count)
-			TRY(list_files(watchpoints, target, command));
+			TRY(target_list_files(target, command, &watchpoints->files));
 		TRY(error_context(
 			resolve(watchpoints, &events->items[i], i, search, notices),
 			"cannot watch %s%s", events->items[i].variable,
@@ -139,7 +116,7 @@ struct error *watchpoints_bind(const struct watchpoints *watchpoints, event_spec
 		TRY(workload_run_to_entry(target->workload));
 		TRY(vec_push(&target->pids, (uint32_t)target->workload->pid));
 	}
-	TRY(sole_process(target, &pid));
+	TRY(target_sole_process(target, &pid));
 	TRY(file_read(path_format(&path, "/proc/%u/maps", pid), &maps));
 	vec_for_each(watchpoint, &watchpoints->unbound)
 		TRY(bind_one(&watchpoint->variable, slice_of_bytes(buffer_bytes(&maps)),

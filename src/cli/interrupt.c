@@ -15,6 +15,7 @@
 #define SIGNAL_STATUS_BASE 128
 
 static int interrupt_fd = -1;
+static int request_fd = -1;
 static volatile sig_atomic_t interruptions;
 static volatile sig_atomic_t last_signal;
 static volatile sig_atomic_t came_from_terminal;
@@ -49,6 +50,26 @@ struct error *interrupt_catch(int *fd)
 	}
 	/* If it was ignored, the kernel would discard the workload's exit status. */
 	signal(SIGCHLD, SIG_DFL);
+	return NULL;
+}
+
+static void on_request(int signal_number)
+{
+	int saved = errno;
+
+	(void)signal_number;
+	eventfd_write(request_fd, 1);
+	errno = saved;
+}
+
+struct error *interrupt_catch_requests(int *fd)
+{
+	struct sigaction action = { .sa_handler = on_request, .sa_flags = SA_RESTART };
+
+	*fd = request_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (*fd < 0)
+		return error_system(errno, "cannot prepare for SIGUSR2");
+	sigaction(SIGUSR2, &action, NULL);
 	return NULL;
 }
 

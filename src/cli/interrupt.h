@@ -5,6 +5,8 @@
 
 /* From now on SIGINT, SIGTERM and SIGHUP make `*fd` readable instead of ending the process. */
 MUST_USE struct error *interrupt_catch(int *fd);
+/* From now on each SIGUSR2 adds to the eventfd `*fd`. */
+MUST_USE struct error *interrupt_catch_requests(int *fd);
 
 /*
  * Ends the workload if it is still running, and returns the exit status that we should pass on: its

@@ -207,6 +207,16 @@ static struct error *parse_long(struct parser *parser, const char *word)
 			   suggestion_text(&suggestion));
 }
 
+/* A value that may be left out starts with a digit or a letter that it names: -za is two options.
+ */
+static bool starts_value(const struct option_spec *option, char next)
+{
+	if (!option->value || !next)
+		return false;
+	return option->value[1] != '=' || isdigit((uint8_t)next) ||
+	       (islower((uint8_t)next) && strchr(option->value, next));
+}
+
 /* Handles the first of some letters, and moves `*letters` past what it used. */
 static struct error *parse_letter(struct parser *parser, const char **letters)
 {
@@ -218,13 +228,7 @@ static struct error *parse_letter(struct parser *parser, const char **letters)
 		if (option->letter != letter)
 			continue;
 
-		bool takes_digits =
-			option->value && option->value[1] == '='; /* so that -za is two options */
-		const char *attached =
-			option->value && **letters &&
-					(!takes_digits || isdigit((uint8_t) * *letters)) ?
-				*letters :
-				NULL;
+		const char *attached = starts_value(option, **letters) ? *letters : NULL;
 
 		*letters = attached ? "" : *letters;
 		return error_context(apply(parser, group, option, attached), "-%c", letter);

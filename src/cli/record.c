@@ -14,11 +14,32 @@ static void settings_deinit(struct settings *settings)
 	buffer_deinit(&settings->counters);
 }
 
+static struct error *set_snapshots(void *member, const char *value)
+{
+	struct snapshot_request *snapshots = member;
+	struct slice rest = slice_of(value ?: "");
+	uint64_t size = 0;
+
+	snapshots->is_given = true;
+	snapshots->at_exit = slice_eat(&rest, "e");
+	if (rest.size && ((!parse_number(rest, &size) && !parse_byte_size(rest, &size)) || !size ||
+			  size > LARGEST_RING))
+		return error_usage("'%s' is not e, a size of up to 1G, or both, as in e512K",
+				   value);
+	snapshots->size = size;
+	return NULL;
+}
+
 #define AT(member) offsetof(struct settings, member)
+#define TRACE_AT(member) AT(recording.recorder.sampling.trace.member)
 
 static const struct option_spec options[] = {
 	{ 0, "counters", "EVENTS", add_names, AT(counters),
 	  "read these with each sample, for 'report --group'" },
+	{ 'S', "snapshot", "[=[e]SIZE]", set_snapshots, TRACE_AT(snapshots),
+	  "keep only a hardware trace's end, at each SIGUSR2;\nwith e, at exit too" },
+	{ 0, "per-thread", NULL, set_true, TRACE_AT(per_thread),
+	  "give each thread's hardware trace a ring of its own" },
 	{ 0 },
 };
 
@@ -44,7 +65,8 @@ const struct command record_command = {
 		    "  kymo record -p 1234 sleep 10       a running process, for ten seconds\n"
 		    "  kymo record -a                     everything, until Ctrl-C\n"
 		    "  kymo record -e page-faults -c 1 -g ./server\n"
-		    "  kymo record --counters instructions,cache-misses ./server\n",
+		    "  kymo record --counters instructions,cache-misses ./server\n"
+		    "  kymo record -e intel_pt//u ./app   every branch, with Intel PT\n",
 	.groups = { RECORDING_GROUPS(AT(recording)), { options, 0 } },
 	.run = run,
 };

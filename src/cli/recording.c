@@ -48,13 +48,21 @@ static struct error *ask_for_raw_stacks(struct sampling *sampling)
 	return enable_stacks(&sampling->stacks, NULL);
 }
 
+static bool is_dummy(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
+}
+
 static void say_summary(const struct recorder_summary *summary, const char *path)
 {
 	AUTO(buffer_deinit) struct buffer events = { 0 };
+	AUTO(buffer_deinit) struct buffer contents = { 0 };
 
 	vec_for_each(item, &summary->info->events.events) {
 		const struct perf_event_attr *attr = &(*item)->attr;
 
+		if (summary->trace && (*item == summary->trace || is_dummy(attr)))
+			continue;
 		if (events.size > 200) {
 			buffer_puts(&events, " and more");
 			break;
@@ -63,8 +71,14 @@ static void say_summary(const struct recorder_summary *summary, const char *path
 		if (attr->freq)
 			buffer_printf(&events, " at %" PRIu64 " Hz", (uint64_t)attr->sample_freq);
 	}
-	say("wrote %" PRIu64 " sample%s of %s to %s (%.3f MB)", summary->samples,
-	    summary->samples == 1 ? "" : "s", buffer_text(&events),
+	if (summary->trace)
+		buffer_printf(&contents, "%.3f MB of trace from %s%s",
+			      (double)summary->trace_size / MIB, summary->trace->name,
+			      events.size ? " and " : "");
+	if (events.size)
+		buffer_printf(&contents, "%" PRIu64 " sample%s of %s", summary->samples,
+			      summary->samples == 1 ? "" : "s", buffer_text(&events));
+	say("wrote %s to %s (%.3f MB)", buffer_text(&contents),
 	    strcmp(path, "-") == 0 ? "standard output" : path, (double)summary->file_size / MIB);
 	if (summary->info->events.events.items[0]->attr.write_backward)
 		say("they span %.3f s; a larger -m keeps more, and so do smaller stacks "
@@ -113,7 +127,11 @@ struct error *recording_run(struct recording *recording, char **argv, char **com
 	options.store = recording->skips_store ? NULL : store_default(&store);
 	if (!recording->is_quiet)
 		options.notices = notices_to_stderr;
+	options.sampling.trace.is_allowed = true;
+	watching->target.no_inherit |= options.sampling.trace.per_thread;
 	TRY(watching_prepare(watching, command, strcmp(options.path, "-") == 0));
+	if (options.sampling.trace.snapshots.is_given)
+		TRY(interrupt_catch_requests(&options.sampling.trace.snapshots.fd));
 	options.target = &watching->target;
 	options.events = &watching->events;
 	options.stop_fd = watching->stop_fd;

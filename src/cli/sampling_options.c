@@ -5,8 +5,6 @@
 #include <ctype.h>
 #include <time.h>
 
-#define LARGEST_RING (1024 * MIB)
-
 static struct error *set_frequency(void *member, const char *value)
 {
 	if (strcmp(value, "max") != 0)
@@ -31,6 +29,21 @@ struct error *set_ring_size(void *member, const char *value)
 	while (*size < wanted) /* the kernel takes only powers of two */
 		*size *= 2;
 	return NULL;
+}
+
+/* "SIZE", "SIZE,AUX" or ",AUX". */
+static struct error *set_ring_sizes(void *member, const char *value)
+{
+	struct sampling *sampling = member;
+	const char *comma = strchr(value, ',');
+	struct path first;
+
+	if (!comma)
+		return set_ring_size(&sampling->ring_size, value);
+	if (comma > value)
+		TRY(set_ring_size(&sampling->ring_size,
+				  path_format(&first, "%.*s", (int)(comma - value), value)));
+	return set_ring_size(&sampling->trace.ring_size, comma + 1);
 }
 
 static struct error *set_stacks(void *member, const char *value)
@@ -93,8 +106,9 @@ const struct option_spec sampling_options[] = {
 	{ 'g', NULL, NULL, enable_stacks, AT(stacks), "record complete stacks" },
 	{ 0, "call-graph", "HOW", set_stacks, AT(stacks),
 	  "dwarf[,SIZE] (the same as -g), fp, lbr or none" },
-	{ 'm', "mmap-pages", "SIZE", set_ring_size, AT(ring_size),
-	  "each CPU's ring, in pages or as a size such as 8M" },
+	{ 'm', "mmap-pages", "SIZE", set_ring_sizes, 0,
+	  "each CPU's ring, in pages or as a size such as 8M;\nafter a comma, that of a hardware "
+	  "trace" },
 	{ 0 },
 };
 

@@ -9,6 +9,8 @@ extern const struct option_spec sampling_options[];
 /* What else goes into a recording. */
 extern const struct option_spec sample_content_options[];
 
+#define LARGEST_RING (1024 * MIB)
+
 option_setter set_ring_size; /* size_t */
 option_setter enable_stacks; /* struct stack_request */
 

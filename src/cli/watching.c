@@ -1,5 +1,6 @@
 #include "cli/watching.h"
 
+#include "capture/address_filter.h"
 #include "cli/interrupt.h"
 #include "cli/searching.h"
 #include "cli/terminal.h"
@@ -25,12 +26,15 @@ static struct error *set_filter(void *member, const char *value)
 	if (!events->count)
 		return error_usage("it must follow the -e that it is for");
 	for (size_t i = vec_last(events)->argument; i < events->count; i++) {
-		if (!events->items[i].tracepoint || events->items[i].filter)
-			return error_usage(events->items[i].filter ?
-						   "%s has a filter already; join the two with &&" :
-						   "%s is not a tracepoint",
-					   events->items[i].name);
-		events->items[i].filter = value;
+		struct event_spec *spec = &events->items[i];
+
+		if (!spec->tracepoint && !spec->trace)
+			return error_usage("%s is not a tracepoint or a hardware trace",
+					   spec->name);
+		if (spec->filter)
+			return error_usage("%s has a filter already; join the two with %s",
+					   spec->name, spec->trace ? "a comma" : "&&");
+		spec->filter = value;
 	}
 	return NULL;
 }
@@ -62,7 +66,8 @@ const struct option_spec event_options[] = {
 	{ 'e', "event", "EVENTS", add_events, AT(events),
 	  "which events, such as cycles:u,sched:sched_switch" },
 	{ 0, "filter", "FILTER", set_filter, 0,
-	  "keep only such hits of the last -e's tracepoints,\nor of the probes" },
+	  "keep only such hits of the last -e's tracepoints,\nor of the probes; or trace only this "
+	  "function" },
 	{ 0, "probe", "SPEC", add_probe, 0,
 	  "add this probe for the run, and remove it afterwards" },
 	{ 'x', "exec", "FILE", set_text, AT(probing.path),
@@ -134,6 +139,7 @@ struct error *watching_prepare(struct watching *watching, char **command, bool s
 
 	TRY(watchpoints_resolve(&watching->watchpoints, &watching->events, target, *command,
 				&watching->search, &notices_to_stderr));
+	TRY(address_filters_resolve(&watching->events, target, *command, &watching->search));
 	/* The child is forked first, so that it keeps the signals and limits that we were given. */
 	TRY(fork_workload(watching, command, stdout_to_stderr));
 	raise_descriptor_limit();

@@ -45,6 +45,7 @@ void event_spec_list_truncate(event_spec_list *specs, size_t count)
 		free(spec->name);
 		free(spec->tracepoint);
 		free(spec->variable);
+		free(spec->address_ranges);
 		vec_deinit(&spec->cpus);
 	}
 }

@@ -1,7 +1,7 @@
 /* An event as the user asked for it, before it is known what the kernel will allow. */
 #pragma once
 
-#include "abi/perf_abi.h"
+#include "abi/aux.h"
 #include "base/text.h"
 #include "base/vec.h"
 
@@ -38,9 +38,12 @@ struct event_spec {
 	bool reads_group; /* S: its samples carry the counts of its group */
 	bool is_default; /* nobody asked for it, so another may take its place */
 	bool wants_stacks; /* even without -g */
+	enum auxtrace_kind trace; /* if its PMU writes a hardware trace, and no samples */
+	bool serves_trace; /* nobody asked for it, but a decoder needs its records */
 	char *tracepoint; /* "system:event", if it is one */
 	char *variable; /* what a watchpoint is on, if it was given by name */
 	const char *filter; /* for the kernel to apply; or NULL */
+	char *address_ranges; /* owns a trace's filter, once that has numbers for names */
 	size_t argument; /* the index of the first event that came from the same -e */
 	struct stack_request stacks;
 	u32_vec cpus; /* on which its PMU works; empty for all */

@@ -5,7 +5,7 @@
 #include "events/breakpoint.h"
 #include "events/modifiers.h"
 #include "events/pfm.h"
-#include "events/pmu.h"
+#include "events/trace_pmu.h"
 #include "tracepoint/tracefs.h"
 
 #include <ctype.h>
@@ -140,7 +140,8 @@ static struct error *finish_spec(const struct parser *parser, const struct pmu *
 {
 	struct event_spec *spec = vec_last(parser->specs);
 
-	TRY(pmu_apply_terms(pmu, parts->terms, spec));
+	TRY(pmu && spec->trace ? trace_pmu_apply_terms(pmu, parts->terms, spec) :
+				 pmu_apply_terms(pmu, parts->terms, spec));
 	return modifiers_apply(parts->modifiers, spec->leader == parser->specs->count - 1, spec);
 }
 
@@ -199,6 +200,9 @@ static struct error *parse_kernel_event(const struct parser *parser, struct slic
 
 	struct event_spec *spec = vec_last(parser->specs);
 
+	if (!parts.terms.data && trace_pmu_kind(parts.name))
+		return error_usage("it is a PMU, and needs slashes for its terms, as in %.*s//u",
+				   SLICE_ARGS(parts.name));
 	if (!parts.terms.data || lookup_generic(parts.name, &spec->attr)) {
 		TRY(parse_name(parser, parts.name, spec));
 		return finish_spec(parser, NULL, &parts);

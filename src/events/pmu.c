@@ -3,6 +3,7 @@
 #include "abi/event_names.h"
 #include "base/cleanup.h"
 #include "base/id_list.h"
+#include "events/trace_pmu.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -40,7 +41,11 @@ static struct error *offer_names(const char *folder, const char *child,
 static struct error *no_such_pmu(const char *directory, struct slice name)
 {
 	struct suggestion suggestion = { .typed = name };
+	const char *cause = trace_pmu_why_absent(trace_pmu_kind(name));
 
+	if (cause)
+		return error_failed("this machine has no PMU called '%.*s': %s", SLICE_ARGS(name),
+				    cause);
 	TRY(offer_names(directory, "", &suggestion));
 	return error_failed(
 		"this machine has no PMU called '%.*s' (%s lists them; a virtual machine "
@@ -58,6 +63,7 @@ struct error *pmu_open(const char *directory, struct slice name, struct pmu *pmu
 	if (!read_entry(pmu, "", slice_of("type"), line) || !parse_decimal(slice_of(line), &type))
 		return no_such_pmu(directory, name);
 	spec->attr.type = (uint32_t)type;
+	spec->trace = trace_pmu_kind(name);
 	for (size_t i = 0; i < ARRAY_SIZE(hybrid_pmus); i++) {
 		if (slice_equals(name, hybrid_pmus[i]))
 			spec->core_pmu = spec->attr.type;
@@ -99,6 +105,19 @@ static struct error *apply_format(struct slice term, struct slice format, uint64
 	for (size_t i = 0; i < bits.count; i++)
 		*field = (*field & ~BIT(bits.items[i])) | (value >> i & 1) << bits.items[i];
 	return NULL;
+}
+
+uint64_t pmu_config_mask(const struct pmu *pmu, const char *term)
+{
+	AUTO_FREE u32_vec bits = { 0 };
+	char line[LINE_SIZE];
+	uint64_t mask = 0;
+
+	if (read_entry(pmu, "format/", slice_of(term), line) && starts_with(line, "config:"))
+		error_destroy(id_list_parse(slice_of(strchr(line, ':') + 1), &bits));
+	vec_for_each(bit, &bits)
+		mask |= *bit < 64 ? BIT(*bit) : 0;
+	return mask;
 }
 
 static struct error *unknown_term(const struct pmu *pmu, struct slice name)

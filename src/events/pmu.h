@@ -20,6 +20,8 @@ MUST_USE struct error *pmu_open(const char *directory, struct slice name, struct
 /* Applies "term=value,...", with the PMU's own terms and named events if `pmu` is not NULL. */
 MUST_USE struct error *pmu_apply_terms(const struct pmu *pmu, struct slice terms,
 				       struct event_spec *spec);
+/* The bits of `config` that a term sets; 0 if the PMU has no such term. */
+uint64_t pmu_config_mask(const struct pmu *pmu, const char *term);
 /* Looks for a named event in every PMU. If it is nowhere, the names go to `suggestion`. */
 MUST_USE struct error *pmu_find_event(const char *directory, struct slice name,
 				      struct event_spec *spec, struct suggestion *suggestion,

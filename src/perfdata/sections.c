@@ -1,6 +1,6 @@
 #include "perfdata/sections.h"
 
-#include "abi/sideband.h"
+#include "abi/aux.h"
 #include "abi/swap.h"
 
 #include <inttypes.h>
@@ -259,6 +259,17 @@ static bool encode_groups(const struct recording_info *info, struct buffer *out)
 	return groups;
 }
 
+/* With it, perf has all of a trace before it decodes any. */
+static bool encode_trace_index(const struct recording_info *info, struct buffer *out)
+{
+	buffer_put_u64(out, info->trace_index.count);
+	vec_for_each(offset, &info->trace_index) {
+		buffer_put_u64(out, *offset);
+		buffer_put_u64(out, AUXTRACE_RECORD_SIZE);
+	}
+	return info->trace_index.count;
+}
+
 static struct error *decode_sample_times(struct cursor *cursor, struct recording_info *info)
 {
 	info->first_sample_time = cursor_u64(cursor);
@@ -399,6 +410,7 @@ static const struct section_type section_types[FEATURE_BITS] = {
 	[FEATURE_EVENT_DESC] = { 0, decode_event_names, encode_event_names, false },
 	[FEATURE_BRANCH_STACK] = { .encode = encode_branch_mark },
 	[FEATURE_GROUP_DESC] = { 0, decode_groups, encode_groups, false },
+	[FEATURE_AUXTRACE] = { .encode = encode_trace_index, .is_late = true },
 	[FEATURE_SAMPLE_TIME] = { 0, decode_sample_times, encode_sample_times, .is_late = true },
 	[FEATURE_COMPRESSED] = { 0, decode_compression, encode_compression, false },
 	[FEATURE_CPU_PMU_CAPS] = { 0, decode_cpu_capabilities, encode_cpu_capabilities, false },

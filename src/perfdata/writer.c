@@ -28,17 +28,26 @@ struct writer {
 	struct file_section sections[FEATURE_BITS];
 };
 
-static struct error *append(struct writer *writer, struct buffer *bytes)
+static struct error *append_bytes(struct writer *writer, struct bytes bytes)
 {
-	size_t size = bytes->size;
-	struct error *error = buffer_flush(bytes, writer->fd);
+	struct error *error = file_write(writer->fd, bytes);
 
 	if (!error)
-		writer->size += size;
+		writer->size += bytes.size;
 	/* Take back the torn piece; on a full disk, that may leave room to finish. */
 	else if (!writer->is_pipe && ftruncate(writer->fd, (off_t)writer->size) == 0)
 		lseek(writer->fd, (off_t)writer->size, SEEK_SET);
 	return error_context(error, "%s", writer->path.text);
+}
+
+/* Empties the buffer. */
+static struct error *append(struct writer *writer, struct buffer *buffer)
+{
+	struct bytes bytes = buffer_bytes(buffer);
+
+	TRY(buffer_check(buffer));
+	buffer->size = 0;
+	return append_bytes(writer, bytes);
 }
 
 static struct error *update_header(struct writer *writer)
@@ -319,6 +328,14 @@ struct error *writer_publish(struct writer *writer)
 	return NULL;
 }
 
+static struct error *update_data_size(struct writer *writer)
+{
+	if (writer->is_pipe)
+		return NULL;
+	writer->header.data.size = writer->size - writer->header.data.offset;
+	return update_header(writer);
+}
+
 struct error *writer_add_round(struct writer *writer, struct buffer *records)
 {
 	if (writer->packer) {
@@ -329,10 +346,13 @@ struct error *writer_add_round(struct writer *writer, struct buffer *records)
 	}
 	record_end(records, record_begin(records, RECORD_FINISHED_ROUND, 0));
 	TRY(append(writer, records));
-	if (writer->is_pipe)
-		return NULL;
-	writer->header.data.size = writer->size - writer->header.data.offset;
-	return update_header(writer);
+	return update_data_size(writer);
+}
+
+struct error *writer_add_trace(struct writer *writer, struct bytes piece)
+{
+	TRY(append_bytes(writer, piece));
+	return update_data_size(writer);
 }
 
 struct error *writer_finish(struct writer *writer)

@@ -33,7 +33,10 @@ DEFINE_OWNED(writer);
 MUST_USE struct error *writer_publish(struct writer *writer);
 /* Appends whole records as one round: none that follows may be older than those before these. */
 MUST_USE struct error *writer_add_round(struct writer *writer, struct buffer *records);
-/* After a failure of either of these, the file still holds all earlier rounds. */
+/* Appends an AUXTRACE record and its trace. They are never compressed, so that an index can point
+ * at them. */
+MUST_USE struct error *writer_add_trace(struct writer *writer, struct bytes piece);
+/* After a failure of any of these, the file still holds all earlier rounds. */
 MUST_USE struct error *writer_finish(struct writer *writer);
 
 uint64_t writer_size(const struct writer *writer);

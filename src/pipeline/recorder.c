@@ -25,7 +25,8 @@ struct progress {
 struct recorder_worker {
 	struct resolver resolver;
 	size_t secured_frames;
-	struct buffer records; /* these two are not yet committed */
+	struct buffer records; /* these three are not yet committed */
+	record_list traces; /* each fills a block */
 	struct progress progress;
 };
 
@@ -38,6 +39,8 @@ struct recorder {
 	struct writer *writer;
 	VEC(struct recorder_worker) workers;
 	uint64_t samples;
+	const struct event *trace; /* among the stored events; or NULL */
+	uint64_t trace_size;
 };
 
 static struct error *hold_binary(void *context, const struct mmap_record *mmap)
@@ -96,6 +99,11 @@ struct error *recorder_create(const struct recorder_options *options, struct rec
 	TRY(binary_set_create(&(struct search_paths){ 0 }, NULL, &created->binaries));
 	TRY(live_open(&live, options->events, &created->source));
 	TRY(describe_stored(created));
+
+	const struct trace_plan *trace = &live_plan(created->source)->trace;
+
+	if (trace_is_planned(trace))
+		created->trace = created->stored.events.events.items[trace->event];
 	TRY(writer_create(options->path, &created->stored, &created->writer));
 
 	created->arch = arch_by_name(created->stored.arch);
@@ -114,6 +122,7 @@ void recorder_destroy(struct recorder *recorder)
 	vec_for_each(worker, &recorder->workers) {
 		resolver_deinit(&worker->resolver);
 		buffer_deinit(&worker->records);
+		record_list_deinit(&worker->traces);
 	}
 	vec_deinit(&recorder->workers);
 	writer_destroy(recorder->writer);
@@ -231,6 +240,11 @@ static struct error *store_batch(void *context, unsigned number, const struct ti
 			TRY(store_sample(recorder, worker, item));
 			continue;
 		}
+		if (record_type(bytes) == RECORD_AUXTRACE) {
+			TRY(vec_push(&worker->traces, item->record));
+			block_retain(item->record.block, 1);
+			continue;
+		}
 		buffer_put(&worker->records, bytes, record_size(bytes));
 		if (record_is_switch(bytes) && recorder->options->sampling.with_waits)
 			note_time(&worker->progress, item->record.time);
@@ -238,6 +252,20 @@ static struct error *store_batch(void *context, unsigned number, const struct ti
 			store_mark_mapping(&item->record, &worker->records);
 	}
 	return secure_binaries(worker);
+}
+
+static struct error *commit_traces(struct recorder *recorder, record_list *traces)
+{
+	vec_for_each(piece, traces) {
+		uint64_t offset = writer_size(recorder->writer);
+
+		TRY(writer_add_trace(recorder->writer,
+				     (struct bytes){ piece->bytes, piece->block->size }));
+		TRY(vec_push(&recorder->stored.trace_index, offset));
+		recorder->trace_size += piece->block->size - AUXTRACE_RECORD_SIZE;
+	}
+	record_list_release(traces);
+	return NULL;
 }
 
 static struct error *commit_batch(void *context, unsigned number)
@@ -252,7 +280,7 @@ static struct error *commit_batch(void *context, unsigned number)
 	stored->first_sample_time = stored->first_sample_time ?: worker->progress.first_time;
 	stored->last_sample_time = MAX(stored->last_sample_time, worker->progress.last_time);
 	worker->progress = (struct progress){ 0 };
-	return NULL;
+	return commit_traces(recorder, &worker->traces);
 }
 
 static struct error *describe_sampled_code(struct recorder *recorder)
@@ -263,6 +291,8 @@ static struct error *describe_sampled_code(struct recorder *recorder)
 		TRY(sampled_code_describe(&worker->resolver.frames, &recorder->stored));
 		TRY(sampled_code_note_generated(&worker->resolver.frames, &generated));
 	}
+	if (recorder->trace)
+		TRY(sampled_code_list_mapped(recorder->binaries, &recorder->stored));
 	return sampled_code_carry_jitdumps(recorder->binaries, &generated, &recorder->stored);
 }
 
@@ -295,6 +325,7 @@ struct error *recorder_run(struct recorder *recorder)
 	/* They are late by microseconds, and the file's rounds let its readers put them in place.
 	 */
 	ledger->counts[LOSS_LATE_RECORDS] = 0;
+	ledger->counts[LOSS_UNDECODED_TRACES] = 0; /* they are stored, not skipped */
 	error = error_first(error, describe_sampled_code(recorder));
 	error = error_first(error, ledger_read_binaries(ledger, recorder->binaries));
 	TRY(error_first(error, writer_finish(recorder->writer)));
@@ -308,6 +339,8 @@ struct recorder_summary recorder_summarise(const struct recorder *recorder)
 		.info = &recorder->stored,
 		.ledger = &recorder->source->ledger,
 		.samples = recorder->samples,
+		.trace = recorder->trace,
+		.trace_size = recorder->trace_size,
 		.file_size = writer_size(recorder->writer),
 	};
 }

@@ -25,6 +25,8 @@ struct recorder_summary {
 	const struct recording_info *info;
 	const struct ledger *ledger;
 	uint64_t samples;
+	const struct event *trace; /* if one of the events is a hardware trace */
+	uint64_t trace_size;
 	uint64_t file_size;
 };
 

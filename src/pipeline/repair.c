@@ -45,6 +45,16 @@ static bool is_sound(const struct record *record)
 	}
 }
 
+/* A piece that is cut short lies past the end of what is kept. */
+static void index_trace(struct survey *survey, const struct record *record)
+{
+	uint64_t offset = record_input_offset(record);
+
+	if (offset < survey->extent.whole_end)
+		survey->damage = error_first(survey->damage,
+					     vec_push(&survey->source->info.trace_index, offset));
+}
+
 /* Finds how much of the file can be kept. */
 static void walk_records(struct survey *survey)
 {
@@ -62,6 +72,8 @@ static void walk_records(struct survey *survey)
 				survey->extent.whole_end = record_input_offset(record);
 				return;
 			}
+			if (record_type(record->bytes) == RECORD_AUXTRACE)
+				index_trace(survey, record);
 			if (record_type(record->bytes) != PERF_RECORD_SAMPLE)
 				continue;
 			survey->samples++;

@@ -9,16 +9,35 @@ static struct build_id build_id_of(struct binary *binary)
 	return binary_file(binary) ? binary_file(binary)->build_id : binary->identity.build_id;
 }
 
+static struct error *list_binary(struct binary *binary, struct recording_info *info)
+{
+	struct listed_binary listed = { binary->identity.path, build_id_of(binary),
+					binary_is_in_kernel(binary) };
+
+	return listed.build_id.size ? recording_info_add_binary(info, listed) : NULL;
+}
+
+struct error *sampled_code_list_mapped(struct binary_set *binaries, struct recording_info *info)
+{
+	struct binary *binary;
+	uint64_t unused;
+
+	for (uint32_t id = 0; (binary = binary_set_at(binaries, id)); id++) {
+		/* The others were opened when they were mapped. */
+		if (binary->identity.kind == BINARY_VDSO)
+			TRY(binary_address_of(binary, 0, &unused));
+		TRY(list_binary(binary, info));
+	}
+	return NULL;
+}
+
 struct error *sampled_code_list(const struct frame_table *frames, struct recording_info *info)
 {
 	for (uint32_t id = 0; id < frame_table_count(frames); id++) {
 		struct binary *binary = frame_table_get(frames, id)->binary;
 
-		if (binary && build_id_of(binary).size)
-			TRY(recording_info_add_binary(
-				info,
-				(struct listed_binary){ binary->identity.path, build_id_of(binary),
-							binary_is_in_kernel(binary) }));
+		if (binary)
+			TRY(list_binary(binary, info));
 	}
 	return NULL;
 }

@@ -11,6 +11,9 @@ MUST_USE struct error *sampled_code_list(const struct frame_table *frames,
 /* The same, and adds their symbols to those that it carries. */
 MUST_USE struct error *sampled_code_describe(const struct frame_table *frames,
 					     struct recording_info *info);
+/* Lists every binary that was mapped, since only decoding tells which a hardware trace needs. */
+MUST_USE struct error *sampled_code_list_mapped(struct binary_set *binaries,
+						struct recording_info *info);
 /* Adds the listed binaries to the build-id store. */
 MUST_USE struct error *sampled_code_store(struct binary_set *binaries,
 					  const struct recording_info *info, const char *store);

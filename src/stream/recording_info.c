@@ -8,6 +8,7 @@ void recording_info_deinit(struct recording_info *info)
 {
 	event_table_deinit(&info->events);
 	vec_deinit(&info->command_line);
+	vec_deinit(&info->trace_index);
 	vec_deinit(&info->capabilities);
 	buffer_deinit(&info->tracing_data);
 	carried_symbols_deinit(&info->symbols);

@@ -35,6 +35,7 @@ struct recording_info {
 	VEC(const char *) command_line;
 	uint64_t first_sample_time;
 	uint64_t last_sample_time;
+	u64_vec trace_index; /* where its AUXTRACE records lie, for the writer */
 	uint32_t compression_level; /* of zstd */
 	struct buffer tracing_data; /* see tracepoint/tracing_data.h */
 	struct carried_symbols symbols;
