@@ -61,6 +61,7 @@ bench: all
 	@$(call build,build)
 	build/bench/live_path
 	$(PYTHON) bench/compare.py --kymo build/kymo --perf $(or $(PERF),perf) --inputs build/inputs
+	$(PYTHON) bench/top_memory.py --kymo build/kymo --seconds $(or $(TOP_SECONDS),600)
 	$(PYTHON) bench/probes.py --kymo build/kymo --perf $(or $(PERF),perf)
 
 clean:

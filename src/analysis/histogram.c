@@ -245,7 +245,8 @@ static inline struct error *credit(struct histogram *histogram, uint32_t context
 
 		TRY(vec_push(&histogram->rows, (struct histogram_row){ .event = tuple[0],
 								       .context_part = context_part,
-								       .site_part = site_part, .depth = UINT32_MAX }));
+								       .site_part = site_part,
+								       .depth = UINT32_MAX }));
 		found = histogram->rows.count;
 		TRY(map_put(&histogram->row_by_parts, key, found));
 	}
@@ -287,11 +288,10 @@ static struct error *add_stack(struct histogram *histogram, uint32_t id)
 {
 	const struct stack *stack = profile_stack(&histogram->profile, id);
 	uint32_t context_part = histogram->part_of_context.items[stack->context];
-	const u32_vec *pids = &histogram->options->pids;
+	const uint32_t *only_pid = histogram->options->only_pid;
 	u32_vec *path = &histogram->scratch;
 
-	if (pids->count &&
-	    !id_list_contains(pids, profile_context(&histogram->profile, stack->context)->pid))
+	if (only_pid && profile_context(&histogram->profile, stack->context)->pid != *only_pid)
 		return NULL;
 	histogram->wait = frame_wait(frame_table_get(histogram->profile.frames, stack->frames[0]));
 	if (histogram->wall_time && profile_context(&histogram->profile, stack->context)->event ==
@@ -442,4 +442,37 @@ struct error *histogram_tree(struct histogram *histogram, const struct histogram
 				  order, profile->tallies.items[at->stack]));
 	}
 	return call_tree_finish(tree, HEAVIEST_FIRST);
+}
+
+struct error *histogram_origin(struct histogram *histogram, const struct histogram_row *row,
+			       struct row_origin *origin)
+{
+	const struct profile *profile = &histogram->profile;
+	AUTO(map_deinit) struct map weights = { 0 }; /* pid -> 1 + period */
+	const struct occurrence *best = &histogram->occurrences.items[row->last_occurrence - 1];
+	uint64_t most = 0;
+
+	for (uint32_t link = row->last_occurrence; link;
+	     link = histogram->occurrences.items[link - 1].previous) {
+		const struct occurrence *at = &histogram->occurrences.items[link - 1];
+		uint32_t pid =
+			profile_context(profile, profile_stack(profile, at->stack)->context)->pid;
+		uint64_t weight =
+			(map_get(&weights, pid) ?: 1) + profile->tallies.items[at->stack].period;
+
+		TRY(map_put(&weights, pid, weight));
+		best = weight > most ? at : best;
+		most = MAX(most, weight);
+	}
+
+	const struct stack *stack = profile_stack(profile, best->stack);
+	u32_vec *path = &histogram->scratch;
+
+	TRY(site_table_expand(&histogram->sites, stack->frames,
+			      profile_stack_depth(profile, best->stack), path));
+	*origin = (struct row_origin){
+		profile_context(profile, stack->context),
+		histogram->sites.sites.items[path->items[best->position]].frame
+	};
+	return NULL;
 }

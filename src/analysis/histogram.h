@@ -19,7 +19,7 @@ struct histogram_options {
 	/* Lists of the only binaries and functions that may have rows; or NULL. */
 	const char *binaries;
 	const char *symbols;
-	u32_vec pids; /* the only processes that count, of a profile that keeps them; or empty */
+	const uint32_t *only_pid; /* of a profile that keeps processes; or NULL */
 };
 
 struct cell {
@@ -75,3 +75,12 @@ struct cell histogram_cell(const struct histogram *histogram, const struct histo
  */
 MUST_USE struct error *histogram_tree(struct histogram *histogram, const struct histogram_row *row,
 				      enum call_order order, struct call_tree *tree);
+
+struct row_origin {
+	const struct stack_context *context; /* of the process that has most of the row */
+	const struct frame *frame; /* where the row is in one of that process's stacks */
+};
+
+/* `with_trees` must be set, and the profile must keep processes. */
+MUST_USE struct error *histogram_origin(struct histogram *histogram,
+					const struct histogram_row *row, struct row_origin *origin);

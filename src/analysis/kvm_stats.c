@@ -139,9 +139,13 @@ static uint64_t stream_time(struct kvm_stats *stats, bool is_idle)
 	return saturating_add(stats->newest_time, now - stats->idle_since);
 }
 
-struct error *kvm_stats_read(struct kvm_stats *stats)
+struct error *kvm_stats_pull(struct kvm_stats *stats)
 {
-	TRY(order_pull(&stats->order, stats->source, &stats->arrivals));
+	return order_pull(&stats->order, stats->source, &stats->arrivals);
+}
+
+struct error *kvm_stats_digest(struct kvm_stats *stats)
+{
 	for (;;) {
 		TRY(vec_reserve(&stats->used, 1));
 
@@ -159,6 +163,11 @@ struct error *kvm_stats_read(struct kvm_stats *stats)
 	stats->is_over = stats->arrivals.is_last;
 	return kvm_pairing_settle(&stats->pairing,
 				  stats->is_over ? UINT64_MAX : stream_time(stats, is_idle));
+}
+
+struct error *kvm_stats_read(struct kvm_stats *stats)
+{
+	return kvm_stats_pull(stats) ?: kvm_stats_digest(stats);
 }
 
 struct error *kvm_stats_end_interval(struct kvm_stats *stats)

@@ -53,4 +53,7 @@ void kvm_stats_deinit(struct kvm_stats *stats);
 
 /* Takes one batch from the source. After the last, it sets `is_over`. */
 MUST_USE struct error *kvm_stats_read(struct kvm_stats *stats);
+/* The two halves of a read. The first may wait, and leaves the rows alone. */
+MUST_USE struct error *kvm_stats_pull(struct kvm_stats *stats);
+MUST_USE struct error *kvm_stats_digest(struct kvm_stats *stats);
 MUST_USE struct error *kvm_stats_end_interval(struct kvm_stats *stats);

@@ -33,8 +33,8 @@ static void collection_deinit(struct collection *collection)
 	vec_deinit(&collection->partials);
 }
 
-static struct error *count_stack(struct profile *profile, const u32_vec *key, struct tally tally,
-				 uint32_t *id)
+struct error *profile_count_stack(struct profile *profile, const u32_vec *key, struct tally tally,
+				  uint32_t *id)
 {
 	TRY(intern(&profile->stacks, key->items, key->count * sizeof(uint32_t), id));
 	TRY(vec_extend_to(&profile->tallies, (size_t)*id + 1));
@@ -103,8 +103,8 @@ static struct error *take_sample(void *context, unsigned worker, struct resolver
 
 	struct moment moment = { sample->fields.time, cost };
 
-	TRY(count_stack(&partial->profile, &partial->key, (struct tally){ 1, cost },
-			&moment.stack));
+	TRY(profile_count_stack(&partial->profile, &partial->key, (struct tally){ 1, cost },
+				&moment.stack));
 	return collection->options->keeps_moments ? vec_push(&partial->profile.moments, moment) :
 						    NULL;
 }
@@ -127,7 +127,8 @@ static struct error *take_branches(void *context, unsigned worker, struct resolv
 		TRY(resolver_frame_at(resolver, sample, branch_from(branches, i), &ends[0]));
 		TRY(resolver_frame_at(resolver, sample, branch_to(branches, i), &ends[1]));
 		TRY(vec_append(&partial->key, ends, ARRAY_SIZE(ends)));
-		TRY(count_stack(&partial->profile, &partial->key, (struct tally){ 1, 1 }, &stack));
+		TRY(profile_count_stack(&partial->profile, &partial->key, (struct tally){ 1, 1 },
+					&stack));
 	}
 	return NULL;
 }
@@ -160,7 +161,7 @@ static struct error *merge(struct profile *profile, const struct profile *other,
 		key->items[0] = contexts.items[stack->context];
 		for (size_t i = 0; i < depth; i++)
 			key->items[1 + i] = frames.items[stack->frames[i]];
-		TRY(count_stack(profile, key, other->tallies.items[id], &stacks.items[id]));
+		TRY(profile_count_stack(profile, key, other->tallies.items[id], &stacks.items[id]));
 	}
 	vec_for_each(moment, &other->moments)
 		TRY(vec_push(&profile->moments, (struct moment){ moment->time, moment->period,

@@ -75,6 +75,9 @@ void profile_deinit(struct profile *profile);
 /* Reads the session. */
 MUST_USE struct error *profile_collect(struct profile *profile, struct session *session,
 				       const struct profile_options *options);
+/* `key` has the words of a struct stack. */
+MUST_USE struct error *profile_count_stack(struct profile *profile, const u32_vec *key,
+					   struct tally tally, uint32_t *id);
 /* The tally of all its stacks of one event. */
 struct tally profile_total(const struct profile *profile, const struct event *event);
 

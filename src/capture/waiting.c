@@ -68,3 +68,13 @@ enum wait_outcome target_wait(const struct target *target, int stop_fd, uint64_t
 			return WAIT_DEADLINE;
 	}
 }
+
+bool deadline_advance(uint64_t *deadline_ns, uint64_t interval_ns)
+{
+	uint64_t now = monotonic_ns();
+
+	if (now < *deadline_ns)
+		return false;
+	*deadline_ns = saturating_add(now - (now - *deadline_ns) % interval_ns, interval_ns);
+	return true;
+}

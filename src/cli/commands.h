@@ -5,6 +5,7 @@
 #define DEFAULT_RECORDING "perf.data"
 
 extern const struct command record_command;
+extern const struct command top_command;
 extern const struct command stat_command;
 extern const struct command list_command;
 extern const struct command report_command;

@@ -1,16 +1,16 @@
 #include "capture/live.h"
 #include "capture/waiting.h"
 #include "cli/commands.h"
-#include "cli/interrupt.h"
 #include "cli/kvm_options.h"
+#include "cli/monitoring.h"
 #include "cli/sampling_options.h"
 #include "cli/terminal.h"
-#include "cli/watching.h"
 #include "events/kvm.h"
+#include "tui/kvm_screen.h"
 
 struct settings {
 	struct kvm_settings kvm;
-	struct watching watching;
+	struct monitoring monitoring;
 	struct sampling sampling;
 	uint64_t interval_ns;
 };
@@ -18,7 +18,7 @@ struct settings {
 static void settings_deinit(struct settings *settings)
 {
 	kvm_settings_deinit(&settings->kvm);
-	watching_deinit(&settings->watching);
+	monitoring_deinit(&settings->monitoring);
 }
 
 #define AT(member) offsetof(struct settings, member)
@@ -31,39 +31,42 @@ static const struct option_spec options[] = {
 };
 
 static struct error *print_intervals(struct settings *settings, struct kvm_stats *stats,
-				     uint64_t start, struct output *output)
+				     struct output *output)
 {
 	struct kvm_block block = settings->kvm.block;
+	uint64_t start = monotonic_ns();
 
 	block.view.of_interval = true;
 	for (uint64_t due = start + settings->interval_ns; !stats->is_over;) {
 		TRY(kvm_stats_read(stats));
-
-		uint64_t now = monotonic_ns();
-
-		if (now < due && !stats->is_over)
+		if (!deadline_advance(&due, settings->interval_ns) && !stats->is_over)
 			continue;
-		due += ((now - MIN(due, now)) / settings->interval_ns + 1) * settings->interval_ns;
-		block.seconds = (double)(now - start) / NS_PER_SECOND;
+		block.seconds = (double)(monotonic_ns() - start) / NS_PER_SECOND;
 		TRY(kvm_stats_end_interval(stats));
 		if (block.format != FORMAT_CSV) /* which has room for one table only */
 			TRY(kvm_block_write(&block, output));
 	}
+	settings->kvm.block.seconds = block.seconds;
 	return NULL;
 }
 
-static struct error *show(struct settings *settings, struct kvm_stats *stats, struct output *output)
+static struct error *show(struct settings *settings, struct kvm_stats *stats, struct output *output,
+			  int *status)
 {
-	uint64_t start = monotonic_ns();
+	struct monitoring *monitoring = &settings->monitoring;
+	struct error *error =
+		monitoring->has_screen ?
+			kvm_screen_run(stats, &settings->kvm.options, &settings->kvm.block,
+				       settings->interval_ns, monitoring->watching.stop_fd) :
+			print_intervals(settings, stats, output);
 
-	TRY(print_intervals(settings, stats, start, output));
-	settings->kvm.block.seconds = (double)(monotonic_ns() - start) / NS_PER_SECOND;
-	return kvm_block_write(&settings->kvm.block, output);
+	monitoring_finish(monitoring, status);
+	return error ?: kvm_block_write(&settings->kvm.block, output);
 }
 
-static struct error *watch(struct settings *settings, bool *has_started)
+static struct error *watch(struct settings *settings, int *status)
 {
-	struct watching *watching = &settings->watching;
+	struct watching *watching = &settings->monitoring.watching;
 	struct live_options live = { &watching->target, &settings->sampling, notices_to_stderr,
 				     watching->stop_fd };
 	OWNED(source) *source = NULL;
@@ -74,9 +77,8 @@ static struct error *watch(struct settings *settings, bool *has_started)
 	stats.source = source;
 	TRY(kvm_settings_start(&settings->kvm, &stats));
 	TRY(live_start(source));
-	*has_started = true;
 	results_to_stdout(&results, false);
-	TRY(results_close(&results, show(settings, &stats, &results.output)));
+	TRY(results_close(&results, show(settings, &stats, &results.output, status)));
 	say_ledger(&source->ledger);
 	return NULL;
 }
@@ -84,20 +86,13 @@ static struct error *watch(struct settings *settings, bool *has_started)
 static struct error *run(const struct command *command, char **argv, int *status)
 {
 	AUTO(settings_deinit) struct settings settings = { .interval_ns = NS_PER_SECOND };
-	struct watching *watching = &settings.watching;
-	bool has_started = false;
 	char **workload;
 
 	TRY(options_parse(command, argv, &settings, &workload));
-	watching->target.all_cpus |= !*workload && target_is_workload(&watching->target);
-	TRY(kvm_events_add(&watching->events));
-	TRY(watching_prepare(watching, workload, settings.kvm.block.format != FORMAT_TEXT));
-
-	struct error *error = watch(&settings, &has_started);
-
-	if (has_started && *workload)
-		*status = interrupt_finish_workload(watching->target.workload);
-	return error;
+	TRY(kvm_events_add(&settings.monitoring.watching.events));
+	TRY(monitoring_prepare(&settings.monitoring, workload, settings.kvm.block.format,
+			       settings.kvm.is_plain));
+	return watch(&settings, status);
 }
 
 const struct command kvm_live_command = {
@@ -106,6 +101,8 @@ const struct command kvm_live_command = {
 	.usage = "[OPTIONS] [-- COMMAND [ARGUMENTS]]",
 	.examples = "  kymo kvm stat live                 every guest; press ? for the keys\n"
 		    "  kymo kvm stat live -p 1234 --by vcpu --format json\n",
-	.groups = { { options, 0 }, { kvm_options, AT(kvm) }, { target_options, AT(watching) } },
+	.groups = { { options, 0 },
+		    { kvm_options, AT(kvm) },
+		    { target_options, AT(monitoring.watching) } },
 	.run = run,
 };

@@ -13,6 +13,7 @@ static const struct command *const commands[] = {
 	&annotate_command,
 	&export_command,
 	&diff_command,
+	&top_command,
 	&stat_command,
 	&list_command,
 	&mem_record_command,
@@ -32,7 +33,7 @@ static const struct command *const commands[] = {
 /* Asked only for a name that is not one of ours. */
 static const char perfs_commands[] =
 	"archive,bench,c2c,config,daemon,data,ftrace,inject,iostat,kallsyms,kmem,kvm,"
-	"kwork,lock,probe,sched,test,timechart,top,trace";
+	"kwork,lock,probe,sched,test,timechart,trace";
 
 /* How many of the command's words `words` starts with. */
 static size_t matching_words(const struct command *command, char **words)

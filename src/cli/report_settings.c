@@ -3,8 +3,6 @@
 #include "analysis/memory_keys.h"
 #include "cli/terminal.h"
 
-#define DEFAULT_TREE_PERCENT 0.5
-
 static const struct event_table *events_of(const struct report_settings *settings)
 {
 	return &session_source(settings->reading.session)->info.events;

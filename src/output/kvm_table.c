@@ -29,6 +29,11 @@ void kvm_table_deinit(struct kvm_table *table)
 	vec_deinit(&table->lines);
 }
 
+const char *kvm_table_name(const struct kvm_table *table, size_t row)
+{
+	return table->lines.items[row].row->name;
+}
+
 static struct error *add_line(struct kvm_table *table, const struct kvm_row *row,
 			      struct kvm_view view)
 {
@@ -91,12 +96,22 @@ static struct error *add_columns(struct table *table, enum kvm_kind kind,
 	return breakdown == KVM_BY_VCPU ? add_column(table, "VCPU", "vcpu", COLUMN_NUMBER) : NULL;
 }
 
+const char *kvm_keep_short_duration(struct table *table, double nanoseconds)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	double time = nanoseconds;
+	size_t unit = 0;
+
+	for (; time >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+		time /= 1000;
+	return table_keep(table, "%.*f%s", unit ? (time < 9.995) + (time < 99.95) : 0, time,
+			  units[unit]);
+}
+
 static const char *keep_duration(struct table *table, const struct kvm_line *line,
 				 enum kvm_order value, enum kvm_layout_style style)
 {
-	static const char *const units[] = { "ns", "us", "ms", "s" };
 	double time = line->values[value];
-	size_t unit = 0;
 
 	if (style == KVM_FOR_PROGRAMS)
 		return table_keep(table, "%.0f", time);
@@ -104,10 +119,7 @@ static const char *keep_duration(struct table *table, const struct kvm_line *lin
 		return value == KVM_MEAN ?
 			       table_keep(table, "%.2fus ( +-%7.2f%% )", time / 1000, line->error) :
 			       table_keep(table, "%.2fus", time / 1000);
-	for (; time >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
-		time /= 1000;
-	return table_keep(table, "%.*f%s", unit ? (time < 9.995) + (time < 99.95) : 0, time,
-			  units[unit]);
+	return kvm_keep_short_duration(table, time);
 }
 
 static struct error *add_cells(struct kvm_table *whole, const struct kvm_line *line,

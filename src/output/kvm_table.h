@@ -41,6 +41,10 @@ struct kvm_table {
 MUST_USE struct error *kvm_table_fill(struct kvm_table *table, const struct kvm_stats *stats,
 				      struct kvm_view view, enum kvm_layout_style style);
 void kvm_table_deinit(struct kvm_table *table);
+/* It lives as long as the statistics. */
+const char *kvm_table_name(const struct kvm_table *table, size_t row);
+/* In three digits and a unit, as table_keep() keeps it. */
+const char *kvm_keep_short_duration(struct table *table, double nanoseconds);
 
 static inline const struct latencies *kvm_row_latencies(const struct kvm_row *row,
 							struct kvm_view view)

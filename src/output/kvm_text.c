@@ -7,7 +7,6 @@
 
 #define NAME_WIDTH 20
 #define NUMBER_WIDTH 9
-#define BAR_WIDTH 40
 
 struct distribution {
 	uint64_t counts[LATENCY_OCTAVES];
@@ -39,6 +38,36 @@ static uint64_t octave_start(size_t octave)
 	return !octave ? 0 : octave < LATENCY_OCTAVES ? BIT(octave - 1) : UINT64_MAX;
 }
 
+static const char *bar_of(const struct distribution *found, size_t octave)
+{
+	static const char longest[] = "########################################";
+	size_t width = strlen(longest);
+
+	return longest + width -
+	       (found->counts[octave] * width + found->highest - 1) / found->highest;
+}
+
+struct error *kvm_histogram_fill(struct table *table, const struct kvm_block *block)
+{
+	struct distribution found = distribution_of(block);
+
+	TRY(table_add_column(table, (struct table_column){ "From", "from", COLUMN_NUMBER }));
+	TRY(table_add_column(table, (struct table_column){ "To", "to", COLUMN_NUMBER }));
+	TRY(table_add_column(table, (struct table_column){ "Samples", "samples", COLUMN_NUMBER }));
+	TRY(table_add_column(table, (struct table_column){ block->histogram, "bar", COLUMN_TEXT }));
+	for (size_t octave = found.first; octave < found.end; octave++) {
+		for (size_t end = octave; end <= octave + 1; end++) {
+			const char *time =
+				kvm_keep_short_duration(table, (double)octave_start(end));
+
+			TRY(table_add_text(table, time, time));
+		}
+		TRY(table_add_number(table, found.counts[octave]));
+		TRY(table_add_text(table, bar_of(&found, octave), ""));
+	}
+	return NULL;
+}
+
 static void put_histogram(const struct kvm_block *block, struct buffer *out)
 {
 	struct distribution found = distribution_of(block);
@@ -50,8 +79,7 @@ static void put_histogram(const struct kvm_block *block, struct buffer *out)
 		buffer_printf(out, "%12.2fus to %12.2fus %10" PRIu64 " ",
 			      (double)octave_start(octave) / 1000,
 			      (double)octave_start(octave + 1) / 1000, found.counts[octave]);
-		buffer_fill(out, '#',
-			    (found.counts[octave] * BAR_WIDTH + found.highest - 1) / found.highest);
+		buffer_puts(out, bar_of(&found, octave));
 		buffer_putc(out, '\n');
 	}
 	buffer_putc(out, '\n');

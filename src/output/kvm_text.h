@@ -12,3 +12,5 @@ struct kvm_block {
 };
 
 MUST_USE struct error *kvm_block_write(const struct kvm_block *block, struct output *output);
+/* Only the block's histogram, for the screen. */
+MUST_USE struct error *kvm_histogram_fill(struct table *table, const struct kvm_block *block);

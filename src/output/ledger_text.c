@@ -34,6 +34,21 @@ void ledger_write_text(const struct ledger *ledger, struct buffer *out)
 	}
 }
 
+bool ledger_write_summary(const struct ledger *ledger, const char *prefix, struct buffer *out)
+{
+	bool has_losses = false;
+
+	for (enum loss loss = 0; loss < LOSS_KINDS; loss++) {
+		uint64_t count = ledger->counts[loss];
+
+		if (count)
+			buffer_printf(out, "%s%" PRIu64 " %s", has_losses ? ", " : prefix, count,
+				      loss_noun(loss, count));
+		has_losses |= count > 0;
+	}
+	return has_losses;
+}
+
 void ledger_write_json(const struct ledger *ledger, struct buffer *out)
 {
 	for (enum loss loss = 0; loss < LOSS_KINDS; loss++)

@@ -29,7 +29,7 @@ static void tree_writer_deinit(struct tree_writer *writer)
 
 static bool is_shown(const struct tree_writer *writer, struct tally tally)
 {
-	return (tally.samples || tally.period) &&
+	return tally.samples &&
 	       percent_of(tally.period, writer->total) >= writer->style->min_percent;
 }
 
@@ -74,8 +74,7 @@ static void write_graph_node(struct tree_writer *writer, const struct call_node 
 	const struct call_node *nodes = writer->tree->nodes.items;
 	struct buffer *prefix = &writer->prefix;
 	struct buffer *out = &writer->output->text;
-	bool continues = node->total.samples == nodes[node->parent].total.samples &&
-			 node->total.period == nodes[node->parent].total.period;
+	bool continues = node->total.samples == nodes[node->parent].total.samples;
 	bool is_last = !node->next_sibling || !is_shown(writer, nodes[node->next_sibling].total);
 
 	if (!continues || !node->parent) {

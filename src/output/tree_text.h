@@ -4,6 +4,8 @@
 #include "analysis/call_tree.h"
 #include "output/output.h"
 
+#define DEFAULT_TREE_PERCENT 0.5
+
 enum tree_layout { TREE_NONE, TREE_GRAPH, TREE_FOLDED };
 enum tree_value { VALUE_PERCENT, VALUE_PERIOD, VALUE_COUNT };
 

@@ -118,6 +118,7 @@ bool function_matches(const char *function, const char *names)
 
 bool frame_binary_matches(const struct frame *frame, const char *names)
 {
-	return list_contains(names, slice_of(frame_binary_name(frame))) ||
+	return strcmp(names, frame_binary_name(frame)) == 0 ||
+	       list_contains(names, slice_of(frame_binary_name(frame))) ||
 	       list_contains(names, slice_of(frame_binary_path(frame)));
 }

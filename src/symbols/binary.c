@@ -212,6 +212,21 @@ struct error *binary_secure(struct binary *binary)
 	return code ? elf_code_function_at(code, 0, &function) : NULL;
 }
 
+void binary_forget_jit_map(struct binary *binary)
+{
+	struct binary_state *state = state_of(binary);
+
+	if (binary->identity.kind != BINARY_JIT)
+		return;
+
+	LOCK_SCOPE(&state->lock);
+
+	symbol_table_deinit(&state->contents.listed);
+	state->contents.listed = (struct symbol_table){ 0 };
+	state->contents.problem = BINARY_FINE;
+	state->is_loaded = false;
+}
+
 const struct elf_file *binary_file(struct binary *binary)
 {
 	const struct elf_code *code = state_of(binary)->contents.code;

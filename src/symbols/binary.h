@@ -96,6 +96,8 @@ MUST_USE struct error *binary_hold(struct binary *binary, uint32_t pid, uint64_t
 MUST_USE struct error *binary_prefetch(struct binary *binary);
 /* Reads all that names need from a file now, in case it is overwritten before they are wanted. */
 MUST_USE struct error *binary_secure(struct binary *binary);
+/* A running compiler adds to its map, so this has it read again. Earlier names become invalid. */
+void binary_forget_jit_map(struct binary *binary);
 /* Gives it the symbols that a recording carries for it, which must outlive it. Call it first. */
 void binary_carry(struct binary *binary, struct carried_binary *carried);
 bool binary_is_carried(const struct binary *binary);

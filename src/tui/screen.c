@@ -168,6 +168,9 @@ void screen_output_line(struct screen *screen, size_t line, enum screen_style st
 	}
 	while (room-- > 0)
 		addch(' ');
+	/* A number that has lost its last digits must not pass for a whole one. */
+	if (strcspn(text, "\n") > strspn(text, " "))
+		mvaddch((int)line, COLS - 1, '>');
 }
 
 void screen_line(struct screen *screen, size_t line, enum screen_style style, const char *format,

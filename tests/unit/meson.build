@@ -6,7 +6,7 @@ unpadded = cc.get_id() == 'clang' ? ['-mllvm', '-asan-globals=0'] : []
 # libkymo is an archive, so each test links only the modules that it uses.
 foreach name : [
   'address_space', 'arch', 'base', 'counts', 'events', 'order', 'records', 'ring', 'symbols', 'text_output',
-  'writer',
+  'fading', 'writer',
   'group_deltas', 'memory_events', 'overwriting',
 ]
   test(
