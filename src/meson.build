@@ -82,6 +82,7 @@ library_sources = files(
   'perfdata/record_walker.c',
   'perfdata/sections.c',
   'perfdata/text_input.c',
+  'perfdata/trace_records.c',
   'perfdata/unpack.c',
   'perfdata/writer.c',
 
@@ -135,6 +136,9 @@ library_sources = files(
   'profile/waits.c',
 
   'pipeline/live_session.c',
+  'hwtrace/overlap.c',
+  'hwtrace/streams.c',
+
   'pipeline/parallel.c',
   'pipeline/recorder.c',
   'pipeline/repair.c',
@@ -196,9 +200,11 @@ library_sources = files(
   'output/shorten.c',
   'output/speedscope.c',
   'output/stack_lines.c',
+  'output/stream_table.c',
   'output/table.c',
   'output/top_table.c',
   'output/tree_table.c',
+  'output/trace_dump.c',
   'output/tree_text.c',
   'probe/arguments.c',
   'probe/definition.c',
@@ -250,6 +256,7 @@ library_sources += embed.process(
 command_sources = files(
   'cli/annotate.c',
   'cli/annotating.c',
+  'cli/aux.c',
   'cli/buildid_cache.c',
   'cli/buildid_list.c',
   'cli/counting.c',

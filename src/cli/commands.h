@@ -20,6 +20,8 @@ extern const struct command symbols_command;
 extern const struct command probe_command;
 extern const struct command mem_record_command;
 extern const struct command mem_report_command;
+extern const struct command aux_list_command;
+extern const struct command aux_extract_command;
 extern const struct command evlist_command;
 extern const struct command buildid_list_command;
 extern const struct command buildid_cache_command;

@@ -23,6 +23,8 @@ static const struct command *const commands[] = {
 	&kvm_record_command,
 	&kvm_report_command,
 	&kvm_live_command,
+	&aux_list_command,
+	&aux_extract_command,
 	&evlist_command,
 	&buildid_list_command,
 	&buildid_cache_command,

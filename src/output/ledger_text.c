@@ -24,12 +24,18 @@ static void write_details(const struct ledger *ledger, enum loss loss, struct bu
 void ledger_write_text(const struct ledger *ledger, struct buffer *out)
 {
 	for (enum loss loss = 0; loss < LOSS_KINDS; loss++) {
+		const struct loss_description *description = loss_describe(loss);
 		uint64_t count = ledger->counts[loss];
 
 		if (!count)
 			continue;
-		buffer_printf(out, "kymo: %" PRIu64 " %s: %s\n", count, loss_noun(loss, count),
-			      loss_describe(loss)->cure);
+		if (description->share)
+			buffer_printf(out, "kymo: %s %" PRIu64 " time%s out of %" PRIu64,
+				      description->share, count, count == 1 ? "" : "s",
+				      ledger->aux_records);
+		else
+			buffer_printf(out, "kymo: %" PRIu64 " %s", count, loss_noun(loss, count));
+		buffer_printf(out, ": %s\n", description->cure);
 		write_details(ledger, loss, out);
 	}
 }

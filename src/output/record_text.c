@@ -1,6 +1,6 @@
 #include "output/record_text.h"
 
-#include "abi/sideband.h"
+#include "abi/aux.h"
 #include "base/text.h"
 #include "output/escape.h"
 
@@ -128,6 +128,48 @@ static void describe_sample(const struct record *record, struct buffer *out)
 			      sample.period, sample.addr);
 }
 
+static void describe_aux(const uint8_t *record, struct buffer *out)
+{
+	struct aux_record aux;
+
+	if (aux_decode(record, &aux))
+		buffer_printf(out,
+			      " offset: %#" PRIx64 " size: %#" PRIx64 " flags: %#" PRIx64
+			      " [%s%s%s%s]",
+			      aux.offset, aux.size, aux.flags,
+			      aux.flags & PERF_AUX_FLAG_TRUNCATED ? "T" : "",
+			      aux.flags & PERF_AUX_FLAG_OVERWRITE ? "O" : "",
+			      aux.flags & PERF_AUX_FLAG_PARTIAL ? "P" : "",
+			      aux.flags & PERF_AUX_FLAG_COLLISION ? "C" : "");
+}
+
+static void describe_trace_piece(const uint8_t *record, struct buffer *out)
+{
+	struct auxtrace_record piece;
+
+	if (auxtrace_decode(record, false, &piece))
+		buffer_printf(out,
+			      " size: %#" PRIx64 "  offset: %#" PRIx64 "  ref: %#" PRIx64
+			      "  idx: %u  tid: %d  cpu: %d",
+			      piece.size, piece.offset, piece.reference, piece.ring, (int)piece.tid,
+			      (int)piece.cpu);
+}
+
+void trace_error_write(const uint8_t *record, struct buffer *out)
+{
+	struct auxtrace_error_record error;
+
+	if (!auxtrace_error_decode(record, false, &error))
+		return;
+	buffer_printf(out, " instruction trace error type %u time %" PRIu64, error.type,
+		      error.time / NS_PER_SECOND);
+	if (error.time)
+		buffer_printf(out, ".%09" PRIu64, error.time % NS_PER_SECOND);
+	buffer_printf(out, " cpu %d pid %d tid %d ip %#" PRIx64 " code %u: ", (int)error.cpu,
+		      (int)error.pid, (int)error.tid, error.ip, error.code);
+	put_plain(out, error.message);
+}
+
 void record_describe(const struct record *record, struct buffer *out)
 {
 	const uint8_t *bytes = record->bytes;
@@ -165,10 +207,20 @@ void record_describe(const struct record *record, struct buffer *out)
 			buffer_printf(out, " lost %" PRIu64, lost);
 		break;
 	case PERF_RECORD_AUX:
-		describe_words("offset,size,flags", &body, out);
+		describe_aux(bytes, out);
+		break;
+	case PERF_RECORD_ITRACE_START:
+		buffer_printf(out, " pid: %d", (int)cursor_u32(&body));
+		buffer_printf(out, " tid: %d", (int)cursor_u32(&body));
+		break;
+	case PERF_RECORD_AUX_OUTPUT_HW_ID:
+		describe_words("hw_id", &body, out);
 		break;
 	case RECORD_AUXTRACE:
-		describe_words("size,offset,ref", &body, out);
+		describe_trace_piece(bytes, out);
+		break;
+	case RECORD_AUXTRACE_ERROR:
+		trace_error_write(bytes, out);
 		break;
 	case RECORD_CALLCHAIN_DEFERRED:
 		describe_words("cookie,nr", &body, out);

@@ -9,6 +9,8 @@
 void record_describe(const struct record *record, struct buffer *out);
 /* Its bytes in hexadecimal, its place and its description, and every field of a sample. */
 void record_dump(const struct record *record, const struct arch *arch, struct buffer *out);
+/* An AUXTRACE_ERROR, with no end of line. */
+void trace_error_write(const uint8_t *record, struct buffer *out);
 
 /* Parts of samples that the ordinary script prints too. `arch` names the registers, or is NULL. */
 void registers_write(const struct sample_registers *registers, const struct arch *arch,

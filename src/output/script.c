@@ -5,6 +5,7 @@
 #include "output/escape.h"
 #include "output/frame_text.h"
 #include "output/record_text.h"
+#include "output/trace_dump.h"
 
 #include <inttypes.h>
 
@@ -260,6 +261,18 @@ static struct error *take_sample(void *context, unsigned number, struct resolver
 	return put_trailing_fields(script, worker, resolver, sample, fields);
 }
 
+/* A session that shows a trace as it is has one worker, which need not wait for its turn. */
+static struct error *dump_trace(const struct script *script, struct script_worker *worker,
+				const struct record *record)
+{
+	uint32_t kind = session_source(script->session)->info.trace.kind;
+
+	if (!kind)
+		return NULL;
+	TRY(buffer_flush(&worker->text, script->output->fd));
+	return trace_dump(kind, record_trace(record), script->output);
+}
+
 static struct error *take_other(void *context, unsigned number, const struct timeline_item *item)
 {
 	const struct script *script = context;
@@ -270,7 +283,13 @@ static struct error *take_other(void *context, unsigned number, const struct tim
 
 	if (script->style->dumps) {
 		record_dump(record, session_arch(script->session), &worker->text);
-		return NULL;
+		return record_type(record->bytes) == RECORD_AUXTRACE ?
+			       dump_trace(script, worker, record) :
+			       NULL;
+	}
+	if (record_type(record->bytes) == RECORD_AUXTRACE_ERROR) {
+		trace_error_write(record->bytes, &worker->text);
+		buffer_putc(&worker->text, '\n');
 	}
 	if (!item->thread.comm || !(script->style->shown_records & BIT(record_type(record->bytes))))
 		return NULL;

@@ -7,6 +7,7 @@
 #include "perfdata/input.h"
 #include "perfdata/pipe_tail.h"
 #include "perfdata/record_walker.h"
+#include "perfdata/trace_records.h"
 #include "tracepoint/tracing_data.h"
 
 #include <inttypes.h>
@@ -78,7 +79,7 @@ static struct error *note_end(struct reader *reader, const struct record_walker 
 }
 
 static struct error *apply_file_record(struct reader *reader, struct part *part,
-				       const struct record *record, struct source_batch *batch)
+				       struct record *record, struct source_batch *batch)
 {
 	/*
 	 * A round is one pass of the recorder over all its rings. Whatever is still to come was not
@@ -91,8 +92,17 @@ static struct error *apply_file_record(struct reader *reader, struct part *part,
 	struct buffer *formats = &reader->source.info.tracing_data;
 	bool has_formats = record_type(record->bytes) == RECORD_HEADER_TRACING_DATA &&
 			   !reader->is_described && !formats->size;
+	uint32_t type = record_type(record->bytes);
 
-	TRY(record_walker_pass_payload(&part->walker, record, has_formats ? formats : NULL));
+	if (type == RECORD_AUXTRACE_INFO && !reader->is_described)
+		trace_describe(record, reader->layout.swap, &reader->source.info);
+	if (type == RECORD_AUXTRACE_ERROR && reader->layout.swap)
+		TRY(trace_error_swap(record));
+	if (type == RECORD_AUXTRACE)
+		TRY(trace_attach(&part->walker, record));
+	else
+		TRY(record_walker_pass_payload(&part->walker, record,
+					       has_formats ? formats : NULL));
 	if (part->walker.ended_early)
 		part->whole_end = record_input_offset(record);
 	return header_record_apply(record, reader->layout.swap, reader->is_described,
@@ -131,21 +141,23 @@ static struct error *read_batch(struct source *source, struct source_batch *batc
 		const struct record *record;
 
 		TRY(read_record(reader, part, batch, &record));
-		if (!record || record_type(record->bytes) == RECORD_FINISHED_ROUND)
+		if (!record || record_type(record->bytes) == RECORD_FINISHED_ROUND ||
+		    record_type(record->bytes) == RECORD_AUXTRACE)
 			break;
 		bytes += record_size(record->bytes);
 	}
 	return NULL;
 }
 
-/* A pipe describes itself in records, all of which come before its first sample. */
+/* A pipe describes itself in records, all of which come before its first sample or trace. */
 static struct error *read_preamble(struct reader *reader)
 {
 	for (size_t bytes = 0; bytes < PREAMBLE_BYTES;) {
 		const struct record *record;
 
 		TRY(read_record(reader, reader->parts.items[0], &reader->preamble, &record));
-		if (!record || record_type(record->bytes) == PERF_RECORD_SAMPLE)
+		if (!record || record_type(record->bytes) == PERF_RECORD_SAMPLE ||
+		    record_type(record->bytes) == RECORD_AUXTRACE)
 			break;
 		bytes += record_size(record->bytes);
 	}
@@ -192,7 +204,8 @@ static struct error *open_main_part(struct reader *reader, const char *path)
 	if (layout->is_pipe && mapping)
 		TRY(pipe_tail_decode((struct bytes){ mapping->data, mapping->size }, layout->swap,
 				     &reader->source.info, &reader->source.ledger));
-	return layout->is_pipe ? read_preamble(reader) : NULL;
+	return layout->is_pipe ? read_preamble(reader) :
+				 trace_find_description(&part->walker, &reader->source.info);
 }
 
 static struct error *open_thread_part(struct reader *reader, const char *path)

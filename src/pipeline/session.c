@@ -64,6 +64,13 @@ static const struct arch *arch_of(const struct recording_info *info)
 	return NULL;
 }
 
+static size_t worker_count(const struct session_options *options, const struct recording_info *info)
+{
+	if (options->mode == TIMELINE_VERBATIM && info->trace.kind)
+		return 1; /* the text of one piece may be too large to keep until it is its turn */
+	return MIN(options->workers ?: workers_available(), WORKERS_MAX);
+}
+
 /* It has its options, its source and its binaries. */
 static struct error *prepare(struct session *session)
 {
@@ -78,8 +85,7 @@ static struct error *prepare(struct session *session)
 		TRY(waits_init(&session->timeline.waits, &session->source->info.events));
 	if (options->filter.time)
 		TRY(time_filter_parse(options->filter.time, info, &session->times));
-	TRY(vec_extend_to(&session->workers,
-			  (size_t)MIN(options->workers ?: workers_available(), WORKERS_MAX)));
+	TRY(vec_extend_to(&session->workers, worker_count(options, info)));
 	vec_for_each(worker, &session->workers)
 		TRY(resolver_init(&worker->resolver, session->arch));
 	return NULL;
@@ -368,7 +374,8 @@ struct error *session_close_ledger(struct session *session, const struct ledger 
 	struct ledger *own = &session->source->ledger;
 
 	*ledger = own;
-	if (session->options->ignores_hardware_traces)
+	if (session->options->ignores_hardware_traces ||
+	    session->options->mode == TIMELINE_VERBATIM)
 		own->counts[LOSS_UNDECODED_TRACES] = 0;
 	vec_for_each(worker, &session->workers) {
 		own->counts[LOSS_TRUNCATED_STACKS] += worker->truncated_stacks;

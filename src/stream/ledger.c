@@ -1,6 +1,6 @@
 #include "stream/ledger.h"
 
-#include "abi/sideband.h"
+#include "abi/aux.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -57,6 +57,24 @@ static const struct loss_description descriptions[LOSS_KINDS] = {
 	[LOSS_UNOWNED_SAMPLES] = { "unowned_samples", "sample of an unknown event skipped",
 				   "samples of unknown events skipped",
 				   "the recording does not describe their events" },
+	[LOSS_AUX_TRUNCATED] = { "aux_truncations", "loss of AUX data", "losses of AUX data",
+				 "the trace's ring was full; record with a larger one (-m ,PAGES) "
+				 "or trace less (--filter)",
+				 "AUX data lost" },
+	[LOSS_AUX_PARTIAL] = { "aux_partial", "piece of AUX data has gaps",
+			       "pieces of AUX data have gaps",
+			       "tracing paused at unmarked places, as it does while a KVM guest "
+			       "runs",
+			       "AUX data had gaps in it" },
+	[LOSS_AUX_COLLISIONS] = { "aux_collisions", "collision in AUX data",
+				  "collisions in AUX data",
+				  "the hardware dropped samples while busy with another; record "
+				  "with a longer period (-c)",
+				  "AUX data detected collision" },
+	[LOSS_TRACE_ERRORS] = { "trace_errors", "instruction trace error",
+				"instruction trace errors",
+				"the path is unknown from each to the next sync point; 'kymo "
+				"script --itrace=e' lists them" },
 	[LOSS_UNDECODED_TRACES] = { "undecoded_traces", "piece of hardware trace skipped",
 				    "pieces of hardware trace skipped",
 				    "kymo reads only the ordinary samples; --no-itrace says that "
@@ -137,18 +155,35 @@ static struct error *read_lost(struct ledger *ledger, const struct record *recor
 	return NULL;
 }
 
+static struct error *read_aux(struct ledger *ledger, const struct record *record)
+{
+	struct aux_record aux;
+
+	if (!aux_decode(record->bytes, &aux))
+		return record_damaged(record);
+	ledger->aux_records++;
+	ledger->counts[LOSS_AUX_TRUNCATED] += !!(aux.flags & PERF_AUX_FLAG_TRUNCATED);
+	ledger->counts[LOSS_AUX_PARTIAL] += !!(aux.flags & PERF_AUX_FLAG_PARTIAL);
+	ledger->counts[LOSS_AUX_COLLISIONS] += !!(aux.flags & PERF_AUX_FLAG_COLLISION);
+	return NULL;
+}
+
 struct error *ledger_read_record(struct ledger *ledger, const struct record *record)
 {
 	uint32_t type = record_type(record->bytes);
 
 	if (type == PERF_RECORD_LOST || type == PERF_RECORD_LOST_SAMPLES)
 		return read_lost(ledger, record);
+	if (type == PERF_RECORD_AUX)
+		return read_aux(ledger, record);
 	if (type == PERF_RECORD_THROTTLE)
 		ledger->counts[LOSS_THROTTLED]++;
 	else if (type == PERF_RECORD_SAMPLE && !record->event)
 		ledger->counts[LOSS_UNOWNED_SAMPLES]++;
 	else if (type == RECORD_AUXTRACE)
 		ledger->counts[LOSS_UNDECODED_TRACES]++;
+	else if (type == RECORD_AUXTRACE_ERROR)
+		ledger->counts[LOSS_TRACE_ERRORS]++;
 	else if (!record_type_name(type))
 		ledger->counts[LOSS_UNKNOWN_RECORDS]++;
 	return NULL;

@@ -24,6 +24,10 @@ enum loss {
 	LOSS_UNKNOWN_SECTIONS,
 	LOSS_DAMAGED_SECTIONS,
 	LOSS_UNOWNED_SAMPLES,
+	LOSS_AUX_TRUNCATED,
+	LOSS_AUX_PARTIAL,
+	LOSS_AUX_COLLISIONS,
+	LOSS_TRACE_ERRORS,
 	LOSS_UNDECODED_TRACES,
 	LOSS_MISSING_BINARIES,
 	LOSS_CHANGED_BINARIES,
@@ -38,6 +42,7 @@ struct loss_description {
 	const char *one; /* follows the count */
 	const char *many;
 	const char *cure;
+	const char *share; /* if given, it is told as "SHARE 2 times out of 3" AUX records */
 };
 
 struct ledger_detail {
@@ -48,6 +53,7 @@ struct ledger_detail {
 struct ledger {
 	uint64_t counts[LOSS_KINDS];
 	VEC(struct ledger_detail) details; /* which binary, at what offset */
+	uint64_t aux_records;
 	uint64_t lost_as_announced; /* by LOST records */
 	uint64_t lost_in_total; /* by the events' own counts */
 };

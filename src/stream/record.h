@@ -45,6 +45,14 @@ typedef VEC(struct record) record_list;
 void record_list_release(record_list *list);
 void record_list_deinit(record_list *list);
 
+/* The trace that follows an AUXTRACE record of a stored recording; less, if that is cut off. */
+static inline struct bytes record_trace(const struct record *record)
+{
+	size_t size = record_size(record->bytes);
+
+	return (struct bytes){ record->bytes + size, record->block->size - size };
+}
+
 /* Where the record, or the one that it was packed in, lies in its file. */
 uint64_t record_input_offset(const struct record *record);
 MAKES_ERROR struct error *record_damaged(const struct record *record);

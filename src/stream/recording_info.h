@@ -1,6 +1,7 @@
 /* What a recording says about itself, apart from its records. Zeroed, it says nothing. */
 #pragma once
 
+#include "abi/aux.h"
 #include "abi/build_id.h"
 #include "abi/event_table.h"
 #include "base/intern.h"
@@ -39,6 +40,7 @@ struct recording_info {
 	uint32_t compression_level; /* of zstd */
 	struct buffer tracing_data; /* see tracepoint/tracing_data.h */
 	struct carried_symbols symbols;
+	struct auxtrace_info trace; /* without its filter */
 
 	VEC(struct listed_binary) binaries;
 	struct interner builds; /* each path and id that is listed */

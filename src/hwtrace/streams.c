@@ -1,0 +1,277 @@
+#include "hwtrace/streams.h"
+
+#include "hwtrace/overlap.h"
+#include "stream/order.h"
+
+void trace_streams_deinit(struct trace_streams *streams)
+{
+	vec_for_each(stream, &streams->streams) {
+		vec_deinit(&stream->pieces);
+		vec_deinit(&stream->announcements);
+		vec_deinit(&stream->gaps);
+	}
+	vec_deinit(&streams->streams);
+	map_deinit(&streams->by_ring);
+	record_list_deinit(&streams->pieces);
+}
+
+const char *gap_kind_name(enum gap_kind kind)
+{
+	static const char *const names[] = {
+		[GAP_TRUNCATED] = "truncated",
+		[GAP_MISSING] = "missing",
+		[GAP_BETWEEN_SNAPSHOTS] = "between snapshots",
+	};
+
+	return names[kind];
+}
+
+/* perf names a thread in the pieces of a CPU's ring too, though others may have run there. */
+static uint64_t ring_key(uint32_t cpu, uint32_t tid)
+{
+	return map_pair(cpu, cpu == NO_ID ? tid : NO_ID);
+}
+
+static struct error *stream_of(struct trace_streams *streams, uint64_t key,
+			       struct trace_stream **stream)
+{
+	if (!map_get(&streams->by_ring, key)) {
+		TRY(vec_push(&streams->streams,
+			     (struct trace_stream){ .cpu = key >> 32, .tid = (uint32_t)key }));
+		TRY(map_put(&streams->by_ring, key, streams->streams.count));
+	}
+	*stream = &streams->streams.items[map_get(&streams->by_ring, key) - 1];
+	return NULL;
+}
+
+static struct error *add_gap(struct trace_stream *stream, uint64_t position, enum gap_kind kind)
+{
+	return vec_push(&stream->gaps, (struct trace_gap){ .position = position, .kind = kind });
+}
+
+static void shorten_last_piece(struct trace_stream *stream, size_t size)
+{
+	struct trace_piece *last = vec_last(&stream->pieces);
+
+	last->bytes.size = size;
+	stream->size = last->position + size;
+}
+
+/* If the last piece ends at `offset` but for its padding, takes that off. */
+static bool ends_at(struct trace_stream *stream, uint64_t offset)
+{
+	const struct trace_piece *last = vec_last(&stream->pieces);
+	uint64_t size = offset - last->offset;
+
+	if (size > last->bytes.size || size < without_padding(last->bytes).size)
+		return false;
+	shorten_last_piece(stream, size);
+	return true;
+}
+
+static struct error *join(struct trace_stream *stream, const struct auxtrace_info *info,
+			  struct trace_piece *piece)
+{
+	if (ends_at(stream, piece->offset))
+		return NULL;
+	if (!info->snapshots)
+		return add_gap(stream, stream->size, GAP_MISSING);
+
+	struct bytes certain = without_padding(stream->last_stored);
+	size_t repeated = snapshot_overlap(info->kind, certain, piece->bytes);
+	size_t doubtful = stream->last_stored.size - certain.size;
+	size_t size = vec_last(&stream->pieces)->bytes.size;
+
+	if (!repeated)
+		return add_gap(stream, stream->size, GAP_BETWEEN_SNAPSHOTS);
+	/* Where the last one may have had padding, the new one has the truth. */
+	shorten_last_piece(stream, size - MIN(size, doubtful));
+	repeated = MIN(repeated + doubtful - MIN(size, doubtful), piece->bytes.size);
+	piece->offset += repeated;
+	piece->bytes = (struct bytes){ piece->bytes.data + repeated, piece->bytes.size - repeated };
+	return NULL;
+}
+
+static struct error *add_piece(struct trace_streams *streams, const struct auxtrace_info *info,
+			       const struct record *record)
+{
+	struct trace_piece piece = { .bytes = record_trace(record) };
+	struct auxtrace_record header;
+	struct trace_stream *stream;
+
+	if (!auxtrace_decode(record->bytes, false, &header))
+		return record_damaged(record);
+	piece.offset = header.offset;
+	piece.reference = header.reference;
+	TRY(stream_of(streams, ring_key(header.cpu, header.tid), &stream));
+	if (stream->pieces.count)
+		TRY(join(stream, info, &piece));
+	else if (piece.offset && !info->snapshots)
+		TRY(add_gap(stream, 0, GAP_MISSING));
+	stream->last_stored = record_trace(record);
+	piece.position = stream->size;
+	stream->size += piece.bytes.size;
+	return vec_push(&stream->pieces, piece);
+}
+
+/* Of the first byte that we have at or after the offset. */
+static uint64_t position_of(const struct trace_stream *stream, uint64_t offset)
+{
+	size_t count = COUNT_AT_MOST(stream->pieces.items, stream->pieces.count, offset, offset);
+	const struct trace_piece *piece = count ? &stream->pieces.items[count - 1] : NULL;
+
+	return piece ? piece->position + MIN(offset - piece->offset, piece->bytes.size) : 0;
+}
+
+/* For an AUX or an ITRACE_START record. */
+static struct error *add_announcement(struct trace_streams *streams, bool has_thread_rings,
+				      const struct record *record)
+{
+	struct record_stamp stamp = { .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID };
+	struct trace_stream *stream;
+	struct aux_record aux;
+
+	if (record->event)
+		stamp_decode(&record->event->attr, record->bytes, &stamp);
+	TRY(stream_of(streams, ring_key(has_thread_rings ? NO_ID : stamp.cpu, stamp.tid), &stream));
+	stream->start_time = stream->start_time ?: record->time;
+	if (record_type(record->bytes) != PERF_RECORD_AUX)
+		return NULL;
+	if (!aux_decode(record->bytes, &aux))
+		return record_damaged(record);
+	return vec_push(&stream->announcements,
+			(struct trace_announcement){ aux, 0, record->time, stamp.pid, stamp.tid });
+}
+
+static int compare_gaps(const void *a, const void *b)
+{
+	const struct trace_gap *left = a;
+	const struct trace_gap *right = b;
+
+	return COMPARE(left->position, right->position) ?: COMPARE(left->kind, right->kind);
+}
+
+static void order_gaps(struct trace_stream *stream)
+{
+	size_t kept = 0;
+
+	vec_sort(&stream->gaps, compare_gaps);
+	vec_for_each(gap, &stream->gaps) {
+		const struct trace_announcement *before =
+			trace_stream_announcement(stream, gap->position - !!gap->position);
+
+		gap->time = before ? before->time : 0;
+		if (!kept || stream->gaps.items[kept - 1].position != gap->position)
+			stream->gaps.items[kept++] = *gap;
+	}
+	stream->gaps.count = kept;
+}
+
+static struct error *place_announcements(struct trace_stream *stream, bool has_snapshots)
+{
+	uint64_t end = 0;
+
+	vec_for_each(announced, &stream->announcements)
+		end = MAX(end, saturating_add(announced->aux.offset, announced->aux.size));
+
+	const struct trace_piece *last = stream->pieces.count ? vec_last(&stream->pieces) : NULL;
+
+	if (last && (!end || ends_at(stream, end)))
+		end = 0;
+	if (!has_snapshots && end > (last ? saturating_add(last->offset, last->bytes.size) : 0))
+		TRY(add_gap(stream, stream->size, GAP_MISSING));
+	end = 0;
+	vec_for_each(announced, &stream->announcements) {
+		end = MAX(end, position_of(stream, announced->aux.offset + announced->aux.size));
+		announced->end = MIN(end, stream->size);
+		if (announced->aux.flags & PERF_AUX_FLAG_TRUNCATED)
+			TRY(add_gap(stream, announced->end, GAP_TRUNCATED));
+	}
+	order_gaps(stream);
+	return NULL;
+}
+
+static int compare_streams(const void *a, const void *b)
+{
+	const struct trace_stream *left = a;
+	const struct trace_stream *right = b;
+
+	return COMPARE(left->cpu, right->cpu) ?: COMPARE(left->tid, right->tid);
+}
+
+static struct error *read_records(struct trace_streams *streams, struct source *source,
+				  record_list *others)
+{
+	AUTO(source_batch_deinit) struct source_batch batch = { 0 };
+	AUTO(order_deinit) struct order_queue order = { .memory_limit = SIZE_MAX };
+
+	while (!batch.is_last) {
+		TRY(source->read(source, &batch));
+		batch.horizon = 0; /* all is kept anyway, so nothing need come late */
+		TRY(order_add(&order, &batch));
+	}
+	TRY(vec_reserve(others, order.released.count));
+	TRY(vec_reserve(&streams->pieces, order.released.count));
+	for (const struct record *record; (record = order_take(&order));) {
+		record_list *list =
+			record_type(record->bytes) == RECORD_AUXTRACE ? &streams->pieces : others;
+
+		list->items[list->count++] = *record;
+	}
+	return NULL;
+}
+
+struct error *trace_streams_read(struct trace_streams *streams, struct source *source,
+				 record_list *others)
+{
+	const struct auxtrace_info *info = &source->info.trace;
+
+	TRY(read_records(streams, source, others));
+	vec_for_each(record, &streams->pieces)
+		TRY(add_piece(streams, info, record));
+
+	bool has_thread_rings = streams->streams.count && streams->streams.items[0].cpu == NO_ID;
+
+	vec_for_each(record, others) {
+		uint32_t type = record_type(record->bytes);
+
+		if (type == PERF_RECORD_AUX || type == PERF_RECORD_ITRACE_START)
+			TRY(add_announcement(streams, has_thread_rings, record));
+	}
+	vec_for_each(stream, &streams->streams)
+		TRY(place_announcements(stream, info->snapshots));
+	vec_sort(&streams->streams, compare_streams);
+	map_deinit(&streams->by_ring);
+	return NULL;
+}
+
+const struct trace_piece *trace_stream_piece(const struct trace_stream *stream, uint64_t position)
+{
+	return stream->pieces.items +
+	       COUNT_AT_MOST(stream->pieces.items, stream->pieces.count, position, position) - 1;
+}
+
+struct error *trace_stream_bytes(const struct trace_stream *stream, uint64_t position, size_t size,
+				 struct buffer *scratch, struct bytes *bytes)
+{
+	const struct trace_piece *piece = trace_stream_piece(stream, position);
+	size_t skipped = position - piece->position;
+
+	*bytes = (struct bytes){ piece->bytes.data + skipped, size };
+	if (size <= piece->bytes.size - skipped)
+		return NULL;
+	for (scratch->size = 0; scratch->size < size && !scratch->failed; piece++, skipped = 0)
+		buffer_put(scratch, piece->bytes.data + skipped,
+			   MIN(piece->bytes.size - skipped, size - scratch->size));
+	*bytes = buffer_bytes(scratch);
+	return buffer_check(scratch);
+}
+
+const struct trace_announcement *trace_stream_announcement(const struct trace_stream *stream,
+							   uint64_t position)
+{
+	size_t count = stream->announcements.count;
+	size_t before = COUNT_AT_MOST(stream->announcements.items, count, end, position);
+
+	return count ? &stream->announcements.items[MIN(before, count - 1)] : NULL;
+}

@@ -1,0 +1,106 @@
+#include "perfdata/trace_records.h"
+
+#include "base/cleanup.h"
+#include "base/text.h"
+
+static void move_record(struct record *record, struct block *block)
+{
+	block_release(record->block, 1);
+	record->block = block;
+	record->bytes = block->data;
+}
+
+static struct error *replace_record(struct record *record, const struct buffer *bytes)
+{
+	struct block *block;
+
+	TRY(buffer_check(bytes));
+	TRY(block_create(bytes->size, &block));
+	block->input_offset = record_input_offset(record);
+	memcpy(block->data, bytes->data, bytes->size);
+	move_record(record, block);
+	return NULL;
+}
+
+struct error *trace_attach(struct record_walker *walker, struct record *record)
+{
+	AUTO(buffer_deinit) struct buffer copy = { 0 };
+	struct block *mapping = record->block->mapping;
+	uint64_t start = record_input_offset(record);
+	struct auxtrace_record piece;
+	struct block *window;
+
+	if (!auxtrace_decode(record->bytes, walker->swap, &piece))
+		return record_damaged(record);
+	if (!mapping) {
+		auxtrace_encode(&piece, &copy);
+		TRY(record_walker_pass_payload(walker, record, &copy));
+		return replace_record(record, &copy);
+	}
+	TRY(record_walker_pass_payload(walker, record, NULL));
+	TRY(block_create_window(mapping, start, walker->outer.offset - start, &window));
+	move_record(record, window);
+	return NULL;
+}
+
+struct error *trace_error_swap(struct record *record)
+{
+	AUTO(buffer_deinit) struct buffer copy = { 0 };
+	struct auxtrace_error_record error;
+
+	if (!auxtrace_error_decode(record->bytes, true, &error))
+		return record_damaged(record);
+	auxtrace_error_encode(&error, &copy);
+	return replace_record(record, &copy);
+}
+
+void trace_describe(const struct record *record, bool swap, struct recording_info *info)
+{
+	struct auxtrace_info *trace = &info->trace;
+	bool is_whole = auxtrace_info_decode(record->bytes, swap, trace);
+	bool is_arm =
+		info->arch && (starts_with(info->arch, "arm") || starts_with(info->arch, "aarch"));
+
+	/* simpleperf numbers the kinds in its own way. */
+	if (is_arm && trace->kind == AUXTRACE_INTEL_PT)
+		*trace = (struct auxtrace_info){ .kind = AUXTRACE_CORESIGHT };
+	else if (!is_whole)
+		*trace = (struct auxtrace_info){ .kind = AUXTRACE_UNKNOWN };
+	trace->pt.filter = ""; /* it pointed into the record */
+}
+
+static bool has_event_of_named_pmu(const struct event_table *events)
+{
+	vec_for_each(event, &events->events) {
+		if ((*event)->attr.type >= PERF_TYPE_MAX)
+			return true;
+	}
+	return false;
+}
+
+struct error *trace_find_description(const struct record_walker *walker,
+				     struct recording_info *info)
+{
+	const struct byte_stream *file = &walker->outer;
+	AUTO(record_walker_deinit)
+	struct record_walker scout = {
+		.outer = byte_stream_over(file->mapping, file->offset, file->end),
+		.events = walker->events,
+		.swap = walker->swap,
+	};
+	bool goes_on = has_event_of_named_pmu(walker->events);
+
+	while (goes_on) {
+		struct record record;
+		struct error *error = record_walker_next(&scout, &record);
+		uint32_t type = error || scout.at_end ? 0 : record_type(record.bytes);
+
+		if (type == RECORD_AUXTRACE_INFO)
+			trace_describe(&record, walker->swap, info);
+		goes_on = type && type != RECORD_AUXTRACE_INFO && type != RECORD_AUXTRACE &&
+			  type != PERF_RECORD_SAMPLE;
+		block_release(record.block, 1);
+		TRY(error_tolerate(error)); /* the walker itself will come to the damage */
+	}
+	return NULL;
+}
