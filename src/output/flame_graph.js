@@ -140,5 +140,8 @@
 			askForSearch();
 		}
 	});
+	// A few deep stacks can make it taller than the window, and leave its top all but empty.
+	if (root.y > window.innerHeight)
+		root.box.scrollIntoView({ block: "center" });
 	search(new URLSearchParams(window.location.search).get("s") || "");
 })();

@@ -41,7 +41,10 @@ class Browser:
             self.call(f"{domain}.enable")
         self.resize(1400, 1000)
 
-    def close(self) -> None:
+    def __enter__(self) -> "Browser":
+        return self
+
+    def __exit__(self, *_: object) -> None:
         os.close(self.commands)  # which makes it exit
         self.process.wait(TIMEOUT)
         os.close(self.replies)
@@ -77,7 +80,13 @@ class Browser:
         self.call("Page.navigate", url=Path(path).resolve().as_uri() + query)
         while not any(event["method"] == "Page.loadEventFired" for event in self.events):
             self.events.append(self.receive())
+        self.wait_for_paint()
+
+    def wait_for_paint(self) -> None:
         self.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+
+    def wait_for(self, condition: str) -> None:
+        self.evaluate(f"new Promise(done => setInterval(() => ({condition}) && done(), 20))")
 
     def errors(self) -> list[Any]:
         """Since open(): exceptions, and whatever the page was not allowed to load."""

@@ -8,6 +8,7 @@ import pytest
 
 import perfdata
 import support
+from browser import Browser
 from support import PROGRAMS, kymo, need, run
 
 NOBODY = 65534
@@ -79,3 +80,10 @@ def functions():
     made = perfdata.Functions(os.getpid())
     yield made
     made.path.unlink(missing_ok=True)
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    need("chromium")
+    with Browser(tmp_path_factory.mktemp("browser")) as started:
+        yield started

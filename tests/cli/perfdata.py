@@ -33,6 +33,9 @@ class Event:
     config: int = 0
 
 
+CLOCK = Event("cpu-clock", type=1)
+
+
 @dataclass
 class Recording:
     events: list = field(default_factory=lambda: [Event()])

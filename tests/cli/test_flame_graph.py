@@ -1,12 +1,10 @@
-import os
-import re
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 from perfdata import Recording
-from support import kymo, need, run
+from support import kymo
 
 HOSTILE = "</title><script>]]>&"
 STACKS = {"main;parse;read": 5, "main;parse": 1, "main;solve;solve;read": 3, f"main;{HOSTILE}": 1}
@@ -30,14 +28,6 @@ def visible_frames(svg):
             for title, box, _ in [group]]
 
 
-def in_browser(svg, script="", query=""):
-    Path("page.svg").write_text(svg.replace("</svg>", f"<script>{script}</script></svg>"))
-    return run([need("chromium"), "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-                "--disable-background-networking", "--disable-component-update", "--disable-sync",
-                "--user-data-dir=browser", *(["--no-sandbox"] if os.geteuid() == 0 else []),
-                "--dump-dom", Path("page.svg").resolve().as_uri() + query]).stdout
-
-
 def test_widths_follow_the_samples(graph):
     assert visible_frames(graph) == [
         ("all", 0, 100), ("demo", 0, 100), ("main", 0, 100), (HOSTILE, 0, 10), ("parse", 10, 60),
@@ -51,13 +41,14 @@ def test_the_extension_chooses_the_format_unless_f_does(graph):
     assert "demo;main;parse;read 5\n" in Path("odd.svg").read_text()
 
 
-def test_a_click_zooms(graph):
-    click = 'document.getElementById("frames").children[4].dispatchEvent(new Event("click"));'
-    assert visible_frames(in_browser(graph, click)) == [
+def test_a_click_zooms(graph, browser):
+    browser.open("flame.svg")
+    browser.click("#frames g", "parse")
+    assert visible_frames(browser.each("svg", "e.outerHTML")[0]) == [
         ("all", 0, 100), ("demo", 0, 100), ("main", 0, 100), ("parse", 0, 100), ("read", 0, 83)]
 
 
-def test_a_search_counts_each_sample_once(graph):
-    page = in_browser(graph, query="?s=solve|read")
-    assert len(re.findall(r'<g [^>]*class="match"', page)) == 4
-    assert "Matched: 80.00%" in page
+def test_a_search_counts_each_sample_once(graph, browser):
+    browser.open("flame.svg", "?s=solve|read")
+    assert len(browser.each(".match")) == 4
+    assert browser.text("#matched") == "Matched: 80.00%"

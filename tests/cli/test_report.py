@@ -152,11 +152,12 @@ def test_lbr_call_stacks_become_stacks(functions):
 
 
 @pytest.mark.parametrize("command",
-                         [["report", "-g", "caller"], ["script"], ["export", "-f", "svg"]])
+                         [["report", "-g", "caller"], ["script"],
+                          *(["export", "-f", name] for name in ("svg", "html", "pprof"))])
 def test_results_do_not_depend_on_the_number_of_workers(functions, command):
     stacks = {f"main;a{n % 7};b{n % 11};c{n % 13}": 25 for n in range(1001)}
     functions.add(functions.start(Recording()), stacks).write()
-    assert len({kymo(*command, "--workers", count).stdout for count in (1, 2, 7)}) == 1
+    assert len({kymo(*command, "--workers", count, text=False).stdout for count in (1, 2, 7)}) == 1
 
 
 def test_names_stay_text(functions):

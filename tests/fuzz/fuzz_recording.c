@@ -16,6 +16,9 @@ static const struct use {
 	{ &report_command, { "-s", "pid,cgroup,mem,srcline,trace", "--time", "10%-90%" } },
 	{ &report_command, { "--stats" } },
 	{ &export_command, { "-f", "svg" } },
+	{ &export_command, { "-f", "html" } },
+	{ &export_command, { "-f", "pprof" } },
+	{ &export_command, { "-f", "speedscope" } },
 };
 
 /* Any change to the input may choose another use, so no byte is set aside for that. */

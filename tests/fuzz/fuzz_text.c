@@ -1,4 +1,6 @@
 /* Every parser of text that people type or that other programs write. */
+#include "analysis/comparison.h"
+#include "analysis/folded_stacks.h"
 #include "base/id_list.h"
 #include "events/branch_filter.h"
 #include "events/parse.h"
@@ -43,6 +45,21 @@ static struct error *parse_jitdump(struct slice text, struct symbol_table *table
 			     &placements);
 }
 
+static void read_folded_stacks(struct slice text)
+{
+	AUTO(stack_set_deinit) struct stack_set set = { 0 };
+	AUTO(comparison_deinit) struct comparison comparison = { 0 };
+	struct error *error = stack_set_of_folded(&set, text);
+
+	if (error) {
+		allow_refusal(error);
+		return;
+	}
+	REQUIRE(!comparison_make(&comparison, (const struct stack_set *[]){ &set, &set }, true));
+	vec_for_each(function, &comparison.functions)
+		REQUIRE(!change_size(&function->change));
+}
+
 static void read_argument(const char *text)
 {
 	static const struct recording_info info = { .first_sample_time = 1000,
@@ -72,6 +89,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	read_symbols(text, kallsyms_parse);
 	read_symbols(text, perf_map_parse);
 	read_symbols(text, parse_jitdump);
+	read_folded_stacks(text);
 	read_argument(argument);
 	return 0;
 }
