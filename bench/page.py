@@ -3,14 +3,15 @@
 
 import argparse
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 from typing import Callable
 
 import inputs
-from compare import timed
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "cli"))
 from browser import Browser  # noqa: E402
@@ -51,7 +52,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         page = Path(folder, "page.html")
         export = [options.kymo, "export", "-i", str(recording), "-o", str(page)]
-        times = {"export": statistics.median(timed(export).seconds for _ in range(RUNS))}
+        times = {"export": statistics.median(
+            timeit.repeat(lambda: subprocess.run(export, check=True), number=1, repeat=RUNS))}
         rounds = []
         for run in range(RUNS):
             with Browser(Path(folder, f"browser{run}")) as browser:  # with nothing cached

@@ -16,23 +16,20 @@ static struct error *add_root(struct call_tree *tree)
 
 static unsigned kind_of(const struct site *site)
 {
-	if (!site)
-		return KIND_PLAIN;
 	return site->is_inlined			  ? KIND_INLINED :
 	       site->frame->level == LEVEL_KERNEL ? KIND_KERNEL :
 						    KIND_PLAIN;
 }
 
 static struct error *enter_child(struct call_tree *tree, const struct site_table *sites,
-				 uint32_t label, const struct site *site, struct tally tally,
-				 uint32_t *node)
+				 const struct site *site, struct tally tally, uint32_t *node)
 {
-	uint64_t key = map_pair(*node, label << KIND_BITS | kind_of(site));
+	uint64_t key = map_pair(*node, site->label << KIND_BITS | kind_of(site));
 	uint32_t child = (uint32_t)map_get(&tree->by_name, key);
 
 	if (!child) {
 		struct call_node added = {
-			.name = interner_data(&sites->labels, label),
+			.name = interner_data(&sites->labels, site->label),
 			.site = site,
 			.parent = *node,
 			.depth = tree->nodes.items[*node].depth + 1,
@@ -47,35 +44,22 @@ static struct error *enter_child(struct call_tree *tree, const struct site_table
 	return NULL;
 }
 
-struct error *call_tree_add(struct call_tree *tree, struct site_table *sites, const char *comm,
+struct error *call_tree_add(struct call_tree *tree, const struct site_table *sites,
 			    const uint32_t *path, size_t length, enum call_order order,
 			    struct tally tally)
 {
 	uint32_t node = 0;
-	uint32_t label;
 
 	TRY(add_root(tree));
 	tally_add(&tree->nodes.items[0].total, tally);
-	if (comm) {
-		TRY(intern(&sites->labels, comm, strlen(comm), &label));
-		TRY(enter_child(tree, sites, label, NULL, tally, &node));
-	}
 	for (size_t i = 0; i < length; i++) {
 		const struct site *site =
 			&sites->sites.items[path[order == CALLEES_FIRST ? i : length - 1 - i]];
 
-		TRY(enter_child(tree, sites, site->label, site, tally, &node));
+		TRY(enter_child(tree, sites, site, tally, &node));
 	}
 	tally_add(&tree->nodes.items[node].self, tally);
 	return NULL;
-}
-
-static int compare_by_name(const void *left, const void *right)
-{
-	const struct call_node *a = *(const struct call_node *const *)left;
-	const struct call_node *b = *(const struct call_node *const *)right;
-
-	return strcmp(a->name, b->name) ?: COMPARE(kind_of(a->site), kind_of(b->site));
 }
 
 static int compare_by_weight(const void *left, const void *right)
@@ -83,10 +67,12 @@ static int compare_by_weight(const void *left, const void *right)
 	const struct call_node *a = *(const struct call_node *const *)left;
 	const struct call_node *b = *(const struct call_node *const *)right;
 
-	return COMPARE(b->total.period, a->total.period) ?: compare_by_name(left, right);
+	int order = COMPARE(b->total.period, a->total.period) ?: strcmp(a->name, b->name);
+
+	return order ?: COMPARE(kind_of(a->site), kind_of(b->site));
 }
 
-struct error *call_tree_finish(struct call_tree *tree, enum sibling_order order)
+struct error *call_tree_finish(struct call_tree *tree)
 {
 	AUTO_FREE VEC(struct call_node *) siblings = { 0 };
 
@@ -105,7 +91,7 @@ struct error *call_tree_finish(struct call_tree *tree, enum sibling_order order)
 		siblings.count = 0;
 		for (uint32_t child = *link; child; child = nodes[child].next_sibling)
 			TRY(vec_push(&siblings, &nodes[child]));
-		vec_sort(&siblings, order == BY_NAME ? compare_by_name : compare_by_weight);
+		vec_sort(&siblings, compare_by_weight);
 		vec_for_each(sibling, &siblings) {
 			*link = (uint32_t)(*sibling - nodes);
 			link = &(*sibling)->next_sibling;

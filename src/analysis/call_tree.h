@@ -6,8 +6,7 @@
 
 struct call_node {
 	const char *name; /* NULL in the root */
-	const struct site
-		*site; /* one of those that it stands for; NULL in the root, and for a thread */
+	const struct site *site; /* one of those that it stands for; NULL in the root */
 	struct tally total;
 	struct tally self; /* of the paths that end here */
 	/* Indices in `nodes`. The root is 0, and is nobody's child, so 0 also means none. */
@@ -23,15 +22,15 @@ struct call_tree {
 };
 
 enum call_order { CALLERS_FIRST, CALLEES_FIRST };
-enum sibling_order { BY_NAME, HEAVIEST_FIRST };
 
 void call_tree_deinit(struct call_tree *tree);
 
-/* Adds a path of sites, given innermost first, under a node for `comm` unless that is NULL. */
-MUST_USE struct error *call_tree_add(struct call_tree *tree, struct site_table *sites,
-				     const char *comm, const uint32_t *path, size_t length,
-				     enum call_order order, struct tally tally);
-MUST_USE struct error *call_tree_finish(struct call_tree *tree, enum sibling_order order);
+/* Adds a path of sites, given innermost first. */
+MUST_USE struct error *call_tree_add(struct call_tree *tree, const struct site_table *sites,
+				     const uint32_t *path, size_t length, enum call_order order,
+				     struct tally tally);
+/* Links siblings, the heaviest first. */
+MUST_USE struct error *call_tree_finish(struct call_tree *tree);
 
 /* The node after this one, depth first; 0 at the end. */
 uint32_t call_tree_next(const struct call_tree *tree, uint32_t node, bool descend);

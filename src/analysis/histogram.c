@@ -438,10 +438,10 @@ struct error *histogram_tree(struct histogram *histogram, const struct histogram
 		size_t first = order == CALLEES_FIRST ? at->position : 0;
 		size_t end = order == CALLEES_FIRST || at->is_self ? path->count : at->position + 1;
 
-		TRY(call_tree_add(tree, &histogram->sites, NULL, path->items + first, end - first,
-				  order, profile->tallies.items[at->stack]));
+		TRY(call_tree_add(tree, &histogram->sites, path->items + first, end - first, order,
+				  profile->tallies.items[at->stack]));
 	}
-	return call_tree_finish(tree, HEAVIEST_FIRST);
+	return call_tree_finish(tree);
 }
 
 struct error *histogram_origin(struct histogram *histogram, const struct histogram_row *row,

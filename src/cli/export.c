@@ -72,8 +72,9 @@ static struct error *set_exporter(void *member, const char *value)
 
 static const struct option_spec options[] = {
 	{ 'f', "format", "FORMAT", set_exporter, AT(exporter),
-	  "folded: a line for each stack, with its count;\nsvg: a flame graph (default: by the "
-	  "extension)" },
+	  "html: a page to explore; svg: a flame graph;\n"
+	  "folded, pprof, speedscope, jsonl: for other tools\n"
+	  "(default: by the extension)" },
 	{ 'o', "output", "FILE", set_text, AT(path), "where to write (default: standard output)" },
 	{ 'e', "event", "NAME", set_text, AT(event),
 	  "which event (default: the first with samples)" },
@@ -160,8 +161,10 @@ const struct command export_command = {
 	.name = "export",
 	.summary = "Write a recording's stacks as a flame graph, or for other tools",
 	.usage = "[-f FORMAT] [-o FILE] [OPTIONS]",
-	.examples = "  kymo export -o flame.svg           a flame graph with zoom and search\n"
-		    "  kymo export -f folded | grep malloc\n",
+	.examples = "  kymo export -o profile.html        with tables, callers and a timeline\n"
+		    "  kymo export -o flame.svg           a flame graph with zoom and search\n"
+		    "  kymo export -f folded | grep malloc >malloc.folded\n"
+		    "  kymo export -i malloc.folded -o malloc.svg\n",
 	.groups = { { options, 0 }, READING_GROUPS(AT(reading)) },
 	.run = run,
 };

@@ -82,7 +82,7 @@ def functions():
     made.path.unlink(missing_ok=True)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser(tmp_path_factory):
     need("chromium")
     with Browser(tmp_path_factory.mktemp("browser")) as started:

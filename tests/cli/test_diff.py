@@ -8,10 +8,8 @@ from xml.etree import ElementTree
 import pytest
 
 from perfdata import CLOCK, Event, Recording
+from schedule import ARRIVES, BLOCKS, MS, Schedule
 from support import assert_one_error, kymo, run
-from test_off_cpu import ARRIVES, BLOCKS, Schedule
-
-MS = 10**6
 
 
 def changes(*arguments):

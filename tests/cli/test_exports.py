@@ -10,10 +10,9 @@ from pathlib import Path
 import pytest
 
 from perfdata import CLOCK, Recording
+from schedule import ARRIVES, BLOCKS, MS, Schedule
 from support import KYMO, assert_one_error, folded, kymo, need, run, samples_by
-from test_off_cpu import ARRIVES, BLOCKS, Schedule
 
-MS = 10**6
 ODD = 'a<"b">(c)'
 
 
@@ -92,7 +91,8 @@ def test_speedscope_gets_each_thread_in_order_of_time(two_threads, functions):
     assert [[names[frame] for frame in stack] for stack in main["samples"]] == [
         ["main", "parse"], ["main", ODD], ["main", "parse"]]
     assert (main["unit"], main["weights"]) == ("nanoseconds", [30 * MS, 10 * MS, 20 * MS])
-    assert (helper["name"], helper["endValue"]) == (f"helper {functions.pid + 1}: cpu-clock", 15 * MS)
+    assert helper["name"] == f"helper {functions.pid + 1}: cpu-clock"
+    assert helper["endValue"] == 15 * MS
 
 
 @pytest.mark.skipif("KYMO_SPEEDSCOPE" not in os.environ,
@@ -105,8 +105,10 @@ def test_the_real_speedscope_has_the_totals(two_threads, browser):
                  f"#localProfilePath={loader}&view=sandwich")
     browser.wait_for("document.querySelector('tr td')")
     rows = browser.each("tr", "Array.from(e.cells, cell => cell.textContent.split(' (')[0])")
-    assert sorted(rows[1:]) == [["10.00ms", "10.00ms", ODD], ["50.00ms", "50.00ms", "parse"],
-                                ["60.00ms", "0.00ns", "main"]]
+    threads = [row[2] for row in rows if row[1].endswith("cpu-clock")]
+    assert threads == ["60.00ms", "15.00ms"]
+    assert rows[-3:] == [["50.00ms", "50.00ms", "parse"], ["10.00ms", "10.00ms", ODD],
+                         ["60.00ms", "0.00ns", "main"]]
 
 
 def test_jsonl_has_a_row_for_each_stack_thread_and_interval(two_threads, functions):

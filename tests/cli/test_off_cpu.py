@@ -6,13 +6,10 @@ from pathlib import Path
 
 import pytest
 
-import perfdata
 import support
+from schedule import ARRIVES, BLOCKS, IS_PREEMPTED, MS, Schedule
 from support import (KYMO, TRUNCATED, assert_one_error, folded, kymo, ledger_count, perf, rows,
                      start, wait_until)
-
-MS = 10**6
-SWITCH, ARRIVES, BLOCKS, IS_PREEMPTED = 14, 0, 1 << 13, 3 << 13
 
 
 @pytest.fixture
@@ -82,25 +79,6 @@ def test_an_ordinary_user_is_told_what_is_needed(ordinary_user):
 @pytest.mark.parametrize("flags", [["-C", "0"], ["-D", "5"], ["--overwrite"]])
 def test_a_partial_view_is_refused(flags):
     assert_one_error(kymo("record", "--off-cpu", *flags, "true", status=2), flags[0])
-
-
-class Schedule:
-    """An encoded recording of one thread. Times are in milliseconds."""
-
-    def __init__(self, functions):
-        self.functions = functions
-        self.recording = functions.start(perfdata.Recording([
-            perfdata.Event("cpu-clock", type=1), perfdata.Event("off-cpu", type=1, config=3)],
-            time=0))
-
-    def switch(self, time, kind, stack=None, pid=None):
-        if stack:
-            self.functions.add(self.recording, {stack: 1}, event=1, time=time * MS - 1)
-        self.recording.add_stamped(SWITCH, b"", pid or self.functions.pid, misc=kind,
-                                   time=time * MS)
-
-    def run(self, time, stack):
-        self.functions.add(self.recording, {stack: 1}, time=time * MS, period=MS)
 
 
 @pytest.fixture

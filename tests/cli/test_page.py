@@ -5,10 +5,9 @@ from pathlib import Path
 import pytest
 
 from perfdata import CLOCK, LOST, Recording
+from schedule import ARRIVES, BLOCKS, IS_PREEMPTED, MS, Schedule
 from support import kymo
-from test_off_cpu import ARRIVES, BLOCKS, IS_PREEMPTED, Schedule
 
-MS = 10**6
 HOSTILE = "</script><b>"
 # A sample each millisecond. The last 200 are another thread's.
 PHASES = {"main;parse;read": 300, "main;parse": 100, f"main;{HOSTILE}": 100,
@@ -59,7 +58,8 @@ def test_it_opens_with_everything_and_names_stay_text(page):
 def test_a_click_zooms_and_escape_goes_back(page):
     whole = frames(page)
     page.click(".frame", "parse")
-    assert frames(page) == [("all", 100), ("demo", 100), ("main", 100), ("parse", 100), ("read", 75)]
+    assert frames(page) == [("all", 100), ("demo", 100), ("main", 100), ("parse", 100),
+                            ("read", 75)]
     page.press("Escape")
     assert frames(page) == whole
     page.click("#inverted")
@@ -102,7 +102,7 @@ def test_the_table_sorts_and_leads_to_callers_and_callees(page):
 
 def test_it_follows_the_system_into_the_dark(page):
     def lightness():
-        return int(page.evaluate("getComputedStyle(document.body).backgroundColor")[4:].split(",")[0])
+        return page.each("body", r"+getComputedStyle(e).backgroundColor.match(/\d+/)")[0]
 
     page.prefer("dark")
     page.open("page.html")
@@ -134,7 +134,8 @@ def test_a_comparison_marks_what_the_table_does(browser):
     Path("new").write_text("main;within 146\nmain;beyond 148\n")
     kymo("diff", "old", "new", "-o", "diff.html")
     browser.open("diff.html")
-    assert (browser.each(".frame.is-dearer"), browser.each(".frame.is-cheaper")) == (["beyond"], ["gone"])
+    assert browser.each(".frame.is-dearer") == ["beyond"]
+    assert browser.each(".frame.is-cheaper") == ["gone"]
     assert [row[:5] for row in table(browser)[:3]] == [
         ["+48", "100", "148", "+48", "beyond"], ["−48", "48", "0", "−48", "gone"],
         ["+46", "100", "146", "+46", "within"]]

@@ -28,6 +28,7 @@ def text():
         "1000 100 JS:*main a.js:1\r\n0x1080 0X20 _ZN3foo3barEv\n\n1000 40 again\n",
         "{cycles:ppu,instructions}:S,r1a8:k,L1-dcache-load-misses",
         "cpu_core/event=0x3c,umask=1,edge,name=x,period=1000/u,mem-loads",
+        "# stacks\nmain;f.isra.0;f;g_[i] 12\r\nmain;[blocked] 3\n",
         "cpu-clock/freq=99,call-graph=dwarf,stack-size=4096/",
         "1.5,2.25 3,", "10%-30%,10%/5", "0-3,8", "+pid,-sym", "any_call,u", "dwarf,8192", "16M",
     ]
