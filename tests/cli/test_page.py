@@ -67,6 +67,15 @@ def test_a_click_zooms_and_escape_goes_back(page):
                                 ("parse", 30), ("solve", 30), ("work", 20)]
 
 
+def test_frames_too_narrow_to_draw_can_be_reached(browser):
+    Path("stacks").write_text("".join(f"main;f{number} 1\n" for number in range(1010)))
+    kymo("export", "-i", "stacks", "-o", "page.html")
+    browser.open("page.html")
+    browser.click(".is-bundle:last-child")
+    assert frames(browser)[2:] == [("10 narrow frames", 100),
+                                   *((f"f{number}", 10) for number in range(990, 1000))]
+
+
 def test_a_search_counts_each_sample_once(page):
     page.press("/")
     page.type("solve|</script")

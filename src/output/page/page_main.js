@@ -8,19 +8,36 @@
 function drawHeading(profile, wording) {
 	const { data, total } = profile;
 	const lossCount = data.origins.reduce((count, origin) => count + origin.losses.length, 0);
-	const figures = profile.noise ?
-		[[`${data.event} before`, wording.cost(total.costs[BEFORE])], ["After", wording.cost(total.costs[AFTER])],
-			[wording.trend(total) === "same" ? "Change, within noise" : "Change",
-			`${wording.delta(total)} ${wording.relativeDelta(total)}`, wording.trend(total)]] :
-		[[data.event, wording.cost(total.cost)], ["Samples", formatCount(total.samples[BEFORE])],
-			["Duration", data.duration ? formatTime(data.duration) : ""]];
+	const figures = profile.noise
+		? [
+				[`${data.event} before`, wording.cost(total.costs[BEFORE])],
+				["After", wording.cost(total.costs[AFTER])],
+				[
+					wording.trend(total) === "same" ? "Change, within noise" : "Change",
+					`${wording.delta(total)} ${wording.relativeDelta(total)}`,
+					wording.trend(total),
+				],
+			]
+		: [
+				[data.event, wording.cost(total.cost)],
+				["Samples", formatCount(total.samples[BEFORE])],
+				["Duration", data.duration ? formatTime(data.duration) : ""],
+			];
 
 	figures.push(["Losses", lossCount || !data.origins[0].facts.length ? "" : "none"]);
 	byId("title").textContent = byId("title").title = data.title;
-	byId("origins").textContent = data.origins.map(origin => [origin.path, ...origin.facts].join(" · ")).join("\n");
-	byId("figures").append(...figures.filter(([, value]) => value).map(
-		([name, value, style]) => make("div", "", make("dt", "", name), make("dd", style || "", value))));
-	byId("footer").textContent = `Made by kymo ${data.version}. Click a frame to zoom, and press Escape to go back.`;
+	byId("origins").textContent = data.origins
+		.map(origin => [origin.path, ...origin.facts].join(" · "))
+		.join("\n");
+	byId("figures").append(
+		...figures
+			.filter(([, value]) => value)
+			.map(([name, value, style]) =>
+				make("div", "", make("dt", "", name), make("dd", style || "", value)),
+			),
+	);
+	byId("footer").textContent =
+		`Made by kymo ${data.version}. Click a frame to zoom, and press Escape to go back.`;
 }
 
 /** @param {Origin[]} origins */
@@ -29,8 +46,15 @@ function drawLedger(origins) {
 		for (const { count, noun, cure, details } of losses) {
 			byId("ledger").hidden = false;
 			byId("ledger").append(
-				make("p", "", make("b", "", `${formatCount(count)} ${noun}`), origins.length > 1 ? ` in ${path}` : "", `: ${cure}`),
-				make("ul", "", ...details.map(detail => make("li", "", detail))));
+				make(
+					"p",
+					"",
+					make("b", "", `${formatCount(count)} ${noun}`),
+					origins.length > 1 ? ` in ${path}` : "",
+					`: ${cure}`,
+				),
+				make("ul", "", ...details.map(detail => make("li", "", detail))),
+			);
 		}
 	}
 }
@@ -39,7 +63,9 @@ function followTheme() {
 	const preference = window.matchMedia("(prefers-color-scheme: dark)");
 	const { dataset } = document.documentElement;
 	/** @param {boolean} isDark */
-	const set = isDark => { dataset.theme = isDark ? "dark" : "light"; };
+	const set = isDark => {
+		dataset.theme = isDark ? "dark" : "light";
+	};
 
 	set(preference.matches);
 	preference.addEventListener("change", () => set(preference.matches));
@@ -104,10 +130,11 @@ class Page {
 
 	/** @param {string} term */
 	search(term) {
-		if (!term && !this.matching)
-			return;
+		if (!term && !this.matching) return;
 		const matches = matcherFor(term);
-		const functions = term ? new Set(this.profile.functions.filter(func => matches(func.name))) : null;
+		const functions = term
+			? new Set(this.profile.functions.filter(func => matches(func.name)))
+			: null;
 
 		this.input.value = term;
 		this.matching = functions && this.profile.pathsWith(functions);

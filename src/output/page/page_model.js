@@ -77,8 +77,7 @@ class Varints {
 		for (let value = 0, scale = 1; ; scale *= 128) {
 			const byte = this.bytes.charCodeAt(this.at++);
 			value += (byte & 127) * scale;
-			if (!(byte & 128))
-				return value;
+			if (!(byte & 128)) return value;
 		}
 	}
 }
@@ -94,8 +93,7 @@ function decodePaths(data) {
 	for (let path = 0, at = 0; path < data.pathCount; starts[++path] = at) {
 		for (let shared = numbers.next(), from = starts[path - 1]; shared > 0; shared--)
 			frames[at++] = frames[from++];
-		for (let own = numbers.next(); own > 0; own--)
-			frames[at++] = numbers.next();
+		for (let own = numbers.next(); own > 0; own--) frames[at++] = numbers.next();
 	}
 	return { starts, frames };
 }
@@ -111,7 +109,12 @@ function decodeRows(data) {
 	const costs = new Float64Array(data.rowCount);
 	const groups = [];
 	for (let row = 0; row < data.rowCount;) {
-		const group = { interval: numbers.next(), thread: numbers.next(), first: row, end: row + numbers.next() };
+		const group = {
+			interval: numbers.next(),
+			thread: numbers.next(),
+			first: row,
+			end: row + numbers.next(),
+		};
 		for (let path = 0; row < group.end; row++) {
 			paths[row] = path += numbers.next();
 			samples[row] = numbers.next();
@@ -129,7 +132,10 @@ class Profile {
 		this.noise = data.noise;
 		this.paths = decodePaths(data);
 		this.rows = decodeRows(data);
-		this.intervals = this.rows.groups.reduce((count, group) => Math.max(count, group.interval + 1), 1);
+		this.intervals = this.rows.groups.reduce(
+			(count, group) => Math.max(count, group.interval + 1),
+			1,
+		);
 		/** @type {Func[]} */
 		this.functions = [];
 		/**
@@ -155,8 +161,11 @@ class Profile {
 		const { paths, samples, costs, groups } = this.rows;
 		const sums = [BEFORE, AFTER].map(() => new Float64Array(2 * this.data.pathCount));
 		for (const group of groups) {
-			if (group.interval < scope.from || group.interval >= scope.to ||
-				(scope.thread !== null && group.thread !== scope.thread))
+			if (
+				group.interval < scope.from ||
+				group.interval >= scope.to ||
+				(scope.thread !== null && group.thread !== scope.thread)
+			)
 				continue;
 			const side = sums[this.noise ? group.interval : BEFORE];
 			for (let row = group.first; row < group.end; row++) {
@@ -173,8 +182,7 @@ class Profile {
 				tally.samples[side] = sums[side][2 * path + 1];
 			}
 			this.total.add(tally);
-			if (tally.cost)
-				this.tallies.set(path, tally);
+			if (tally.cost) this.tallies.set(path, tally);
 		}
 	}
 
@@ -198,8 +206,7 @@ class Profile {
 			let owner = this.frames[frames[starts[path]]].func.id;
 			for (let at = starts[path]; at < starts[path + 1]; at++) {
 				const { func, kind } = this.frames[frames[at]];
-				if (lastPath[func.id] !== path)
-					costs[func.id].total.add(tally);
+				if (lastPath[func.id] !== path) costs[func.id].total.add(tally);
 				lastPath[func.id] = path;
 				// As in reports, a sample in inlined code is the enclosing function's own.
 				owner = kind === "inlined" ? owner : func.id;
@@ -221,12 +228,10 @@ class Profile {
 		this.tallies.forEach((tally, path) => {
 			const end = starts[path + 1] - Math.max(step, 0);
 			for (let at = starts[path] + Math.max(-step, 0); at < end; at++) {
-				if (this.frames[frames[at]].func !== func)
-					continue;
+				if (this.frames[frames[at]].func !== func) continue;
 				const other = this.frames[frames[at + step]].func;
 				const entry = found.get(other) || { func: other, total: new Tally(), lastPath: -1 };
-				if (entry.lastPath !== path)
-					entry.total.add(tally);
+				if (entry.lastPath !== path) entry.total.add(tally);
 				entry.lastPath = path;
 				found.set(other, entry);
 			}
@@ -240,8 +245,9 @@ class Profile {
 	 */
 	pathsWith(functions) {
 		const isWanted = this.frames.map(frame => functions.has(frame.func));
-		return new Uint8Array(this.data.pathCount).map(
-			(_, path) => Number(this.framesOf(path).some(frame => isWanted[frame])));
+		return new Uint8Array(this.data.pathCount).map((_, path) =>
+			Number(this.framesOf(path).some(frame => isWanted[frame])),
+		);
 	}
 }
 
@@ -264,6 +270,15 @@ class CallNode {
 		this.tally = parent ? new Tally() : profile.total;
 		/** @type {CallNode[] | null} */
 		this.knownChildren = null;
+		this.isBundle = false;
+	}
+
+	/** A node that is no frame, but stands for the children of this one that are put into it. */
+	startBundle() {
+		const bundle = new CallNode(this.profile, this.isInverted, this);
+		bundle.isBundle = true;
+		bundle.knownChildren = [];
+		return bundle;
 	}
 
 	/**
@@ -271,22 +286,24 @@ class CallNode {
 	 * @returns {CallNode[]}
 	 */
 	get children() {
-		if (this.knownChildren)
-			return this.knownChildren;
+		if (this.knownChildren) return this.knownChildren;
 		const { profile, isInverted, depth } = this;
 		const { starts, frames } = profile.paths;
 		/** @type {Map<number, CallNode>} */
 		const byFrame = new Map();
 		for (const path of this.paths) {
-			if (starts[path + 1] - starts[path] <= depth)
-				continue;
+			if (starts[path + 1] - starts[path] <= depth) continue;
 			const frame = frames[isInverted ? starts[path + 1] - 1 - depth : starts[path] + depth];
-			const child = byFrame.get(frame) || new CallNode(profile, isInverted, this, profile.frames[frame]);
+			const child =
+				byFrame.get(frame) ||
+				new CallNode(profile, isInverted, this, profile.frames[frame]);
 			byFrame.set(frame, child);
 			child.paths.push(path);
 			child.tally.add(/** @type {Tally} */ (profile.tallies.get(path)));
 		}
-		this.knownChildren = Array.from(byFrame.values()).sort((a, b) => b.tally.cost - a.tally.cost);
+		this.knownChildren = Array.from(byFrame.values()).sort(
+			(a, b) => b.tally.cost - a.tally.cost,
+		);
 		return this.knownChildren;
 	}
 
@@ -294,8 +311,7 @@ class CallNode {
 	get lineage() {
 		/** @type {CallNode[]} */
 		const nodes = [this];
-		for (let node = this.parent; node; node = node.parent)
-			nodes.push(node);
+		for (let node = this.parent; node; node = node.parent) nodes.push(node);
 		return nodes.reverse();
 	}
 
@@ -308,8 +324,7 @@ class CallNode {
 		let node = this;
 		for (const step of other.lineage.slice(1)) {
 			const child = node.children.find(candidate => candidate.frame === step.frame);
-			if (!child)
-				break;
+			if (!child) break;
 			node = child;
 		}
 		return node;

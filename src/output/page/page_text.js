@@ -6,8 +6,7 @@
 /** @param {string} id */
 function byId(id) {
 	const found = document.getElementById(id);
-	if (!found)
-		throw new Error(`the page has no #${id}`);
+	if (!found) throw new Error(`the page has no #${id}`);
 	return found;
 }
 
@@ -26,8 +25,7 @@ function make(tag, className, ...children) {
  */
 function formatScaled(value, units) {
 	let unit = 0;
-	for (; value >= 999.5 && unit + 1 < units.length; unit++)
-		value /= 1000;
+	for (; value >= 999.5 && unit + 1 < units.length; unit++) value /= 1000;
 	return value.toFixed(unit ? Number(value < 9.995) + Number(value < 99.95) : 0) + units[unit];
 }
 
@@ -38,7 +36,9 @@ function formatTime(nanoseconds) {
 
 /** @param {number} count */
 function formatCount(count) {
-	return count < 1e6 ? count.toLocaleString("en") : formatScaled(count, ["", " k", " M", " G", " T"]);
+	return count < 1e6
+		? String(count).replace(/\B(?=\d{3}$)/, ",")
+		: formatScaled(count, ["", " k", " M", " G", " T"]);
 }
 
 /** @param {number} count @param {string} noun */
@@ -59,7 +59,7 @@ class Wording {
 	 * @param {number} cost
 	 */
 	share(cost) {
-		return `${(100 * cost / (this.profile.total.cost || 1)).toFixed(1)}%`;
+		return `${((100 * cost) / (this.profile.total.cost || 1)).toFixed(1)}%`;
 	}
 
 	/** @param {Tally} tally */
@@ -69,18 +69,15 @@ class Wording {
 
 	/** @param {Tally} tally */
 	relativeDelta(tally) {
-		if (!tally.delta)
-			return "";
-		if (!tally.costs[BEFORE] || !tally.costs[AFTER])
-			return tally.delta > 0 ? "new" : "gone";
-		const percent = Math.abs(100 * tally.delta / tally.costs[BEFORE]);
+		if (!tally.delta) return "";
+		if (!tally.costs[BEFORE] || !tally.costs[AFTER]) return tally.delta > 0 ? "new" : "gone";
+		const percent = Math.abs((100 * tally.delta) / tally.costs[BEFORE]);
 		return `${tally.delta > 0 ? "+" : "−"}${percent.toFixed(Number(percent < 10))}%`;
 	}
 
 	/** @param {Tally} tally */
 	trend(tally) {
-		if (!this.profile.noise || !tally.isSignificant(this.profile.noise))
-			return "same";
+		if (!this.profile.noise || !tally.isSignificant(this.profile.noise)) return "same";
 		return tally.delta > 0 ? "dearer" : "cheaper";
 	}
 
@@ -89,7 +86,9 @@ class Wording {
 		if (!this.profile.noise)
 			return `${this.cost(tally.cost)}, ${this.share(tally.cost)}, ${countOf(tally.samples[BEFORE], "sample")}`;
 		const verdict = this.trend(tally) === "same" ? "within noise" : "significant";
-		return `${this.cost(tally.costs[BEFORE])} before, ${this.cost(tally.costs[AFTER])} after: ` +
-			`${this.delta(tally)}, ${verdict}`;
+		return (
+			`${this.cost(tally.costs[BEFORE])} before, ${this.cost(tally.costs[AFTER])} after: ` +
+			`${this.delta(tally)}, ${verdict}`
+		);
 	}
 }
