@@ -4,12 +4,22 @@
 PYTHON ?= /usr/bin/python3
 PACKAGES := tools/need-packages
 
+PREFIX ?= /usr/local
+# Within the prefix.
+LIBDIR ?= lib
+# Meson wants a whole path, and not every shell expands the tilde of PREFIX=~/.local.
+whole = $(if $(filter /%,$(firstword $(1))),$(1),$(abspath $(1:~/%=$(HOME)/%)))
+prefix = $(call whole,$(PREFIX))
+# The loader finds the libraries of these two prefixes through its cache.
+refresh_loader = case "$(DESTDIR)$(prefix):$$(id -u)" in /usr:0 | /usr/local:0) /sbin/ldconfig ;; esac
+
 # $(call build,DIRECTORY,MESON OPTIONS,TARGETS)
 build = { test -f $(1)/build.ninja || meson setup $(1) $(2); } && ninja -C $(1) $(3)
 # $(call suite,DIRECTORY)
 suite = meson test -C $(1) --print-errorlogs && KYMO=$(1)/kymo $(PYTHON) -m pytest tests/cli
 
-.PHONY: all demo test sanitized test-sanitized fuzz test-vm lint format bench clean
+.PHONY: all demo install uninstall deb test test-install sanitized test-sanitized fuzz test-vm \
+	lint format bench clean
 
 all:
 	@$(PACKAGES) build
@@ -22,10 +32,33 @@ demo: all
 	build/kymo export -i build/demo.data -o flame.svg --title "sqlite3 building an index"
 	@echo "Open flame.svg in a browser: click to zoom, press / to search."
 
+install: all
+	meson configure build --prefix "$(prefix)" --libdir "$(LIBDIR)"
+	@$(call build,build,,installed)
+	DESTDIR="$(if $(DESTDIR),$(call whole,$(DESTDIR)))" meson install -C build --no-rebuild --quiet
+	@$(refresh_loader)
+	@echo "Installed kymo in $(DESTDIR)$(prefix)."
+
+# By name, so that it needs no build, and does not depend on which installation was the last.
+uninstall:
+	cd "$(DESTDIR)$(prefix)/" && rm -rf bin/kymo include/kymo "$(LIBDIR)"/libkymo.* \
+		"$(LIBDIR)"/pkgconfig/kymo.pc share/doc/kymo share/man/man1/kymo.1 \
+		share/man/man1/kymo-*.1 share/bash-completion/completions/kymo
+	@$(refresh_loader)
+
+deb: all
+	@$(PACKAGES) deb
+	packaging/make-debs dist
+
 test: all
 	@$(PACKAGES) test
 	@$(call build,build)
 	$(call suite,build)
+
+# Slow, and so not in .ci/run. It needs root and a Debian mirror, and tests the last commit.
+test-install:
+	@$(PACKAGES) install
+	$(PYTHON) -m pytest tests/install
 
 # One clang build serves the sanitized tests and the fuzzers.
 SANITIZED := -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 \
@@ -66,4 +99,4 @@ bench: all
 	$(PYTHON) bench/probes.py --kymo build/kymo --perf $(or $(PERF),perf)
 
 clean:
-	rm -rf build build-*/ flame.svg
+	rm -rf build build-*/ dist flame.svg

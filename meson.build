@@ -1,5 +1,7 @@
 project(
   'kymo', 'c',
+  version: run_command('sed', '-n', 's/.*KYMO_VERSION "\\(.*\\)"/\\1/p', files('src/base/version.h'),
+                       check: true).stdout().strip(),
   license: 'MIT',
   meson_version: '>= 1.0',
   default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized'],
@@ -15,7 +17,7 @@ add_project_arguments(
   language: 'c',
 )
 
-dependencies = [
+linked = [
   dependency('threads'),
   dependency('dl'),
   cc.find_library('m'),
@@ -25,6 +27,8 @@ dependencies = [
   dependency('libtraceevent'),
   dependency('libzstd'),
   dependency('zlib'),
+]
+dependencies = linked + [
   # Used from its header alone.
   dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
   # Loaded only by `annotate`.
@@ -36,8 +40,9 @@ dependencies = [
 subdir('src')
 
 includes = include_directories('src')
+public_includes = include_directories('include')
 libkymo = static_library(
-  'kymo', library_sources,
+  'internal', library_sources,
   include_directories: includes,
   dependencies: dependencies,
   gnu_symbol_visibility: 'hidden',
@@ -52,7 +57,16 @@ libkymo_dep = declare_dependency(
 command_dependencies = [libkymo_dep, dependency('ncursesw')]
 libcommands = static_library('commands', command_sources, dependencies: command_dependencies)
 # Whole, so that two functions of one name are an error, and the linker does not just take one.
-executable('kymo', link_whole: [libcommands, libkymo], dependencies: dependencies, install: true)
+kymo = executable(
+  'kymo',
+  link_whole: [libcommands, libkymo],
+  dependencies: dependencies,
+  install: true,
+)
+
+seal_archive = find_program('tools/seal-archive')
+subdir('src/api')
+subdir('packaging')
 
 subdir('tests/unit')
 subdir('tests/fuzz')

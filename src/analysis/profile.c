@@ -72,19 +72,6 @@ static struct error *start_key(const struct profile_options *options,
 	return vec_push(&partial->key, partial->context_id);
 }
 
-/*
- * The sample's own address is the innermost frame. A chain normally starts with it, but that of a
- * precise event starts a little later, and one without kernel frames starts in user code.
- */
-static size_t frames_replaced_by_ip(const struct frame_table *frames, const struct sample *sample)
-{
-	if (!sample->depth)
-		return 0;
-	return sample->stack[0] == sample->frame ||
-	       frame_table_get(frames, sample->stack[0])->level ==
-		       frame_table_get(frames, sample->frame)->level;
-}
-
 static struct error *take_sample(void *context, unsigned worker, struct resolver *resolver,
 				 const struct sample *sample)
 {

@@ -29,6 +29,12 @@ static inline struct slice slice_from(struct slice slice, size_t offset)
 }
 
 bool slice_equals(struct slice slice, const char *text);
+
+static inline bool slice_is(struct slice a, struct slice b)
+{
+	return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
+}
+
 /* Removes `prefix` if the slice starts with it. */
 bool slice_eat(struct slice *slice, const char *prefix);
 bool slice_eat_suffix(struct slice *slice, const char *suffix);

@@ -9,8 +9,6 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
-/* A sample with a stack takes 64 KB of its ring, however little of the stack is in use. */
-#define RING_SIZE_FOR_STACKS (4 * MIB)
 #define RING_SIZE_PLAIN (512 * KIB)
 /* Samples that are not paced by a modest frequency come in bursts, and get more room if there is.
  * So do rings that overwrite.
@@ -18,7 +16,6 @@
 #define BURST_FACTOR 8
 #define MODEST_FREQUENCY 2000
 #define DEFAULT_TOTAL_SIZE_MAX (512 * MIB)
-#define TRACKING_RING_MAX (256 * KIB)
 #define TRACKING_RING_MIN (16 * KIB)
 /* The kernel wakes us when a ring is this many times emptier than full. */
 #define WATERMARK_DIVISOR 4
@@ -309,7 +306,7 @@ static bool shrink_any(struct opener *opener)
 	return can_shrink_trace;
 }
 
-static void describe_locked_memory(struct buffer *out)
+void describe_locked_memory(struct buffer *out)
 {
 	struct rlimit limit = { 0 };
 
@@ -317,8 +314,7 @@ static void describe_locked_memory(struct buffer *out)
 	buffer_printf(out,
 		      "'ulimit -l' is %ju KB and kernel.perf_event_mlock_kb is %" PRId64
 		      ", shared by all this user's recorders",
-		      (uintmax_t)limit.rlim_cur / KIB,
-		      file_read_number("/proc/sys/kernel/perf_event_mlock_kb", 0));
+		      (uintmax_t)limit.rlim_cur / KIB, file_read_number(MLOCK_PATH, 0));
 }
 
 /* The allowance is shared with other recorders, so only trying tells what is left of it. */

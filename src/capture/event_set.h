@@ -10,6 +10,10 @@
 #include "capture/plan.h"
 #include "capture/ring.h"
 
+/* A sample with a stack takes 64 KB of its ring, however little of the stack is in use. */
+#define RING_SIZE_FOR_STACKS (4 * MIB)
+#define TRACKING_RING_MAX (256 * KIB)
+
 #define TRACKING_EVENT UINT32_MAX
 
 /* Those that track start first, and are not held back by a delay. */
@@ -56,3 +60,6 @@ MUST_USE struct error *event_set_describe(const struct event_set *set, const str
 					  struct event_table *table);
 /* The records that the kernel dropped for one descriptor; 0 if it is too old to say. */
 uint64_t descriptor_lost_records(const struct descriptor *descriptor, const struct plan *plan);
+
+/* Appends the settings that limit the size of rings, as they are now. */
+void describe_locked_memory(struct buffer *out);

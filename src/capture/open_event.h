@@ -5,6 +5,7 @@
 #include "events/event_spec.h"
 
 #define PARANOID_PATH "/proc/sys/kernel/perf_event_paranoid"
+#define MLOCK_PATH "/proc/sys/kernel/perf_event_mlock_kb"
 #define MAX_SAMPLE_RATE_PATH "/proc/sys/kernel/perf_event_max_sample_rate"
 
 struct open_request {

@@ -26,3 +26,4 @@ extern const struct command evlist_command;
 extern const struct command buildid_list_command;
 extern const struct command buildid_cache_command;
 extern const struct command repair_command;
+extern const struct command doctor_command;

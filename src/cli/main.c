@@ -1,6 +1,9 @@
+#include "base/file.h"
 #include "base/suggest.h"
 #include "base/version.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
+#include "cli/manual.h"
 #include "cli/terminal.h"
 
 #define EXIT_USAGE 2
@@ -29,6 +32,7 @@ static const struct command *const commands[] = {
 	&buildid_list_command,
 	&buildid_cache_command,
 	&repair_command,
+	&doctor_command,
 };
 /* clang-format on */
 
@@ -51,17 +55,27 @@ static size_t matching_words(const struct command *command, char **words)
 static struct error *no_such_command(char **words)
 {
 	AUTO(buffer_deinit) struct buffer relatives = { 0 };
-	struct suggestion suggestion = { .typed = slice_of(words[0]) };
+	size_t known = 0;
+	struct path word;
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		known = MAX(known, matching_words(commands[i], words));
+
+	struct suggestion suggestion = { .typed = slice_of(words[known] ?: "") };
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		suggestion_offer(&suggestion, commands[i]->name);
-		if (matching_words(commands[i], words))
-			buffer_printf(&relatives, "%s'%s'", relatives.size ? ", " : "",
-				      commands[i]->name);
+		if (matching_words(commands[i], words) != known)
+			continue;
+		suggestion_offer(
+			&suggestion,
+			path_format(&word, "%.*s", SLICE_ARGS(command_word(commands[i], known))));
+		buffer_printf(&relatives, "%s'%s'", relatives.size ? ", " : "", commands[i]->name);
 	}
-	if (relatives.size)
-		return error_usage("'%s' needs more words: there are %s", words[0],
-				   buffer_text(&relatives));
+	if (known)
+		return error_usage("'%s' needs more words: there are %s%s", words[0],
+				   buffer_text(&relatives), suggestion_text(&suggestion));
+	suggestion_offer(&suggestion, words[0][0] == '-' ? "--help" : "help");
+	suggestion_offer(&suggestion, words[0][0] == '-' ? "--version" : "version");
 	if (list_contains(perfs_commands, slice_of(words[0])))
 		return error_usage(
 			"perf's command '%s' is not in kymo ('kymo --help' lists what is)",
@@ -92,50 +106,91 @@ static bool gather_words(const struct command *command, char **words)
 	return false;
 }
 
-static struct error *find_command(char **words, const struct command **command)
+static const struct command *find_command(char **words)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		*command = commands[i];
-		if (matching_words(*command, words) == command_word_count(*command) ||
-		    gather_words(*command, words))
-			return NULL;
+		if (matching_words(commands[i], words) == command_word_count(commands[i]) ||
+		    gather_words(commands[i], words))
+			return commands[i];
 	}
-	return no_such_command(words);
+	return NULL;
 }
 
 static void describe_commands(struct buffer *out)
 {
-	buffer_puts(out, "Usage: kymo [--buildid-dir DIR] COMMAND [OPTIONS]\n\nA profiler for "
-			 "Linux, with perf's "
-			 "commands and files.\n\n"
-			 "Commands:\n");
+	buffer_puts(out, "Usage: kymo " KYMO_USAGE "\n\n" KYMO_SUMMARY ".\n\nCommands:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		buffer_printf(out, "  %-16s %s\n", commands[i]->name, commands[i]->summary);
 	buffer_puts(out, "\nStart with 'kymo record COMMAND', then 'kymo report'.\n"
 			 "'kymo COMMAND --help' lists a command's options.\n");
 }
 
+static bool asks_for_help(const char *word)
+{
+	return list_contains("help,--help,-h", slice_of(word));
+}
+
+static bool ends_with_help(char **words)
+{
+	while (words[1])
+		words++;
+	return asks_for_help(*words);
+}
+
+/* Describes every command that starts with the words, such as all three for "kvm". */
+static struct error *describe_named(char **words, struct buffer *out)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		size_t count = matching_words(commands[i], words);
+
+		if (count < command_word_count(commands[i]) && words[count] &&
+		    !asks_for_help(words[count]))
+			continue;
+		buffer_puts(out, out->size ? "\n" : "");
+		command_describe(commands[i], out);
+	}
+	return out->size ? NULL : no_such_command(words);
+}
+
+/* --man is for the build, and --complete for the shell. */
+static struct error *help(char **words, struct buffer *out)
+{
+	struct command_list list = { commands, ARRAY_SIZE(commands) };
+
+	if (!words[0] || asks_for_help(words[0])) {
+		describe_commands(out);
+		return NULL;
+	}
+	if (strcmp(words[0], "--man") == 0)
+		return words[1] ? manual_write(list, words[1]) :
+				  error_usage("--man needs a directory for the pages");
+	if (strcmp(words[0], "--complete") == 0)
+		return complete_line(list, words[1] ?: "", out);
+	return describe_named(words, out);
+}
+
 static struct error *dispatch(char **argv, int *status)
 {
 	AUTO(buffer_deinit) struct buffer text = { 0 };
-	const struct command *command;
 
 	if (!argv[1]) {
 		*status = EXIT_USAGE;
 		describe_commands(&text);
 		return buffer_flush(&text, STDERR_FILENO);
 	}
-	if (list_contains("version,--version,-v", slice_of(argv[1]))) {
-		buffer_puts(&text, "kymo version " KYMO_VERSION "\n");
-	} else if (!list_contains("help,--help,-h", slice_of(argv[1]))) {
-		TRY(find_command(argv + 1, &command));
+
+	const struct command *command = find_command(argv + 1);
+
+	if (command)
 		return command->run(command, argv, status);
-	} else if (argv[2]) {
-		TRY(find_command(argv + 2, &command));
-		command_describe(command, &text);
-	} else {
-		describe_commands(&text);
-	}
+	if (list_contains("version,--version,-v", slice_of(argv[1])))
+		buffer_puts(&text, "kymo version " KYMO_VERSION "\n");
+	else if (asks_for_help(argv[1]))
+		TRY(help(argv + 2, &text));
+	else if (ends_with_help(argv + 1))
+		TRY(describe_named(argv + 1, &text));
+	else
+		return no_such_command(argv + 1);
 	return buffer_flush(&text, STDOUT_FILENO);
 }
 

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "base/cleanup.h"
+#include "base/file.h"
 #include "base/id_list.h"
 #include "base/suggest.h"
 #include "output/output.h"
@@ -8,11 +9,6 @@
 #include <ctype.h>
 
 #define HELP_COLUMN 30
-
-#define for_each_option(group, option, command) \
-	for (const struct option_group *(group) = (command)->groups; (group)->options; (group)++) \
-		for (const struct option_spec *(option) = (group)->options; (option)->set; \
-		     (option)++)
 
 struct parser {
 	const struct command *command;
@@ -96,14 +92,14 @@ struct error *add_text(void *member, const char *value)
 	return value[0] ? vec_push((text_list *)member, value) : error_usage("its value is empty");
 }
 
+const char *const format_names[] = {
+	[FORMAT_TEXT] = "text", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"
+};
+
 struct error *set_format(void *member, const char *value)
 {
-	static const char *const names[] = {
-		[FORMAT_TEXT] = "text", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (strcmp(value, names[i]) == 0) {
+	for (size_t i = 0; i < ARRAY_SIZE(format_names); i++) {
+		if (strcmp(value, format_names[i]) == 0) {
 			*(enum output_format *)member = (enum output_format)i;
 			return NULL;
 		}
@@ -111,14 +107,41 @@ struct error *set_format(void *member, const char *value)
 	return error_usage("'%s' is not one of text, csv and json", value);
 }
 
-/* Where two tables have one letter, the earlier has it. */
-static bool owns_letter(const struct command *command, const struct option_spec *wanted)
+const struct option_spec *option_by_letter(const struct command *command, char letter,
+					   size_t *offset)
 {
 	for_each_option(group, option, command) {
-		if (option->letter == wanted->letter)
-			return option->letter && option == wanted;
+		if (option->letter == letter) {
+			*offset = group->offset + option->offset;
+			return option;
+		}
 	}
-	return false;
+	return NULL;
+}
+
+const struct option_spec *option_by_name(const struct command *command, struct slice name,
+					 size_t *offset)
+{
+	for_each_option(group, option, command) {
+		if (option->name && slice_equals(name, option->name)) {
+			*offset = group->offset + option->offset;
+			return option;
+		}
+	}
+	return NULL;
+}
+
+bool option_owns_letter(const struct command *command, const struct option_spec *option)
+{
+	size_t offset;
+
+	return option->letter && option_by_letter(command, option->letter, &offset) == option;
+}
+
+bool option_takes_word(const struct option_spec *option, const char *word)
+{
+	return option->value &&
+	       (option->value[0] != '[' || (word[0] != '-' && !option_value_is_attached(option)));
 }
 
 static void describe_option(const struct command *command, const struct option_spec *option,
@@ -126,14 +149,15 @@ static void describe_option(const struct command *command, const struct option_s
 {
 	size_t start = out->size;
 
-	if (owns_letter(command, option))
+	if (option_owns_letter(command, option))
 		buffer_printf(out, "  -%c%s", option->letter, option->name ? ", " : "");
 	else
 		buffer_puts(out, "      ");
 	if (option->name)
 		buffer_printf(out, "--%s", option->name);
 	if (option->value)
-		buffer_printf(out, "%s%s", option->value[1] == '=' ? "" : " ", option->value);
+		buffer_printf(out, "%s%s", option_value_is_attached(option) ? "" : " ",
+			      option->value);
 
 	size_t used = out->size - start;
 
@@ -150,8 +174,8 @@ static void describe_option(const struct command *command, const struct option_s
 
 void command_describe(const struct command *command, struct buffer *out)
 {
-	buffer_printf(out, "Usage: kymo %s %s\n\n%s.\n\nOptions:\n", command->name, command->usage,
-		      command->summary);
+	buffer_printf(out, "Usage: kymo %s %s\n\n%s.\n%s\nOptions:\n", command->name,
+		      command->usage, command->summary, command->details ?: "");
 	for_each_option(group, option, command) {
 		if (option->help)
 			describe_option(command, option, out);
@@ -168,43 +192,49 @@ static __attribute__((noreturn)) void exit_with_help(const struct command *comma
 }
 
 /* `attached` is the value if it came in the same word as the option. */
-static struct error *apply(struct parser *parser, const struct option_group *group,
-			   const struct option_spec *option, const char *attached)
+static struct error *apply(struct parser *parser, const struct option_spec *option, size_t offset,
+			   const char *attached)
 {
 	const char *value = attached;
-	bool is_optional = option->value && option->value[0] == '[';
 
 	if (attached && !option->value)
 		return error_usage("it takes no value");
-	if (option->value && !attached && *parser->next &&
-	    !(is_optional && ((*parser->next)[0] == '-' || option->value[1] == '=')))
+	if (!attached && *parser->next && option_takes_word(option, *parser->next))
 		value = *parser->next++;
-	if (option->value && !value && !is_optional)
+	if (option->value && !value && option->value[0] != '[')
 		return error_usage("it needs a value: %s", option->value);
-	return option->set((char *)parser->settings + group->offset + option->offset, value);
+	return option->set((char *)parser->settings + offset, value);
+}
+
+static struct error *no_such_option(const struct command *command, struct slice typed)
+{
+	struct suggestion suggestion = { .typed = typed };
+	struct path spelling;
+
+	for_each_option(group, option, command) {
+		if (option->name)
+			suggestion_offer(&suggestion, path_format(&spelling, "--%s", option->name));
+	}
+	suggestion_offer(&suggestion, "--help");
+	return error_usage("%s has no option %.*s ('kymo %s --help' lists them)%s", command->name,
+			   SLICE_ARGS(typed), command->name, suggestion_text(&suggestion));
 }
 
 static struct error *parse_long(struct parser *parser, const char *word)
 {
-	const char *equals = strchr(word, '=');
-	struct slice name = { word, equals ? (size_t)(equals - word) : strlen(word) };
-	struct suggestion suggestion = { .typed = name };
+	struct slice typed = { word, strcspn(word, "=") };
+	const char *attached = word[typed.size] ? word + typed.size + 1 : NULL;
+	size_t offset;
 
-	if (slice_equals(name, "help"))
+	if (slice_equals(typed, "--help"))
 		exit_with_help(parser->command);
-	for_each_option(group, option, parser->command) {
-		if (option->name && slice_equals(name, option->name))
-			return error_context(
-				apply(parser, group, option, equals ? equals + 1 : NULL), "--%s",
-				option->name);
-	}
-	for_each_option(group, option, parser->command) {
-		if (option->name)
-			suggestion_offer(&suggestion, option->name);
-	}
-	return error_usage("%s has no option --%.*s ('kymo %s --help' lists them)%s",
-			   parser->command->name, SLICE_ARGS(name), parser->command->name,
-			   suggestion_text(&suggestion));
+
+	const struct option_spec *option =
+		option_by_name(parser->command, slice_from(typed, 2), &offset);
+
+	if (!option)
+		return no_such_option(parser->command, typed);
+	return error_context(apply(parser, option, offset, attached), "--%s", option->name);
 }
 
 /* A value that may be left out starts with a digit or a letter that it names: -za is two options.
@@ -213,7 +243,7 @@ static bool starts_value(const struct option_spec *option, char next)
 {
 	if (!option->value || !next)
 		return false;
-	return option->value[1] != '=' || isdigit((uint8_t)next) ||
+	return !option_value_is_attached(option) || isdigit((uint8_t)next) ||
 	       (islower((uint8_t)next) && strchr(option->value, next));
 }
 
@@ -221,20 +251,34 @@ static bool starts_value(const struct option_spec *option, char next)
 static struct error *parse_letter(struct parser *parser, const char **letters)
 {
 	char letter = *(*letters)++;
+	size_t offset;
 
 	if (letter == 'h')
 		exit_with_help(parser->command);
-	for_each_option(group, option, parser->command) {
-		if (option->letter != letter)
-			continue;
 
-		const char *attached = starts_value(option, **letters) ? *letters : NULL;
+	const struct option_spec *option = option_by_letter(parser->command, letter, &offset);
 
-		*letters = attached ? "" : *letters;
-		return error_context(apply(parser, group, option, attached), "-%c", letter);
-	}
-	return error_usage("%s has no option -%c ('kymo %s --help' lists them)",
-			   parser->command->name, letter, parser->command->name);
+	if (!option)
+		return no_such_option(parser->command,
+				      (struct slice){ (char[]){ '-', letter }, 2 });
+
+	const char *attached = starts_value(option, **letters) ? *letters : NULL;
+
+	*letters = attached ? "" : *letters;
+	return error_context(apply(parser, option, offset, attached), "-%c", letter);
+}
+
+static struct error *parse_letters(struct parser *parser, const char *word)
+{
+	struct slice typed = { word, strcspn(word, "=") };
+	size_t offset;
+
+	/* Taken as letters, -stdio would sort by "tdio". */
+	if (typed.size > 3 && option_by_name(parser->command, slice_from(typed, 1), &offset))
+		return no_such_option(parser->command, typed);
+	for (word++; *word;)
+		TRY(parse_letter(parser, &word));
+	return NULL;
 }
 
 size_t command_word_count(const struct command *command)
@@ -246,6 +290,15 @@ size_t command_word_count(const struct command *command)
 	return count;
 }
 
+struct slice command_word(const struct command *command, size_t index)
+{
+	struct slice rest = slice_of(command->name);
+
+	while (index--)
+		slice_word(&rest);
+	return slice_word(&rest);
+}
+
 /* Stops at an operand, or after "--". */
 static struct error *parse_run(struct parser *parser, bool *has_ended)
 {
@@ -255,12 +308,7 @@ static struct error *parse_run(struct parser *parser, bool *has_ended)
 		*has_ended = strcmp(word, "--") == 0;
 		if (*has_ended)
 			break;
-		if (word[1] == '-') {
-			TRY(parse_long(parser, word + 2));
-			continue;
-		}
-		for (word++; *word;)
-			TRY(parse_letter(parser, &word));
+		TRY(word[1] == '-' ? parse_long(parser, word) : parse_letters(parser, word));
 	}
 	return NULL;
 }

@@ -3,7 +3,6 @@
 #include "capture/programs.h"
 #include "cli/terminal.h"
 #include "probe/registry.h"
-#include "probe/staleness.h"
 #include "probe/subject.h"
 
 void probing_deinit(struct probing *probing)
@@ -82,30 +81,5 @@ struct error *probing_add(struct probing *probing, const struct search_paths *se
 	TRY(temporary_probes_add(&probing->added, events));
 	for (size_t i = first; i < events->count; i++)
 		events->items[i].filter = probing->filter;
-	return NULL;
-}
-
-struct error *probing_check_staleness(const event_spec_list *events, const struct target *target)
-{
-	AUTO(tracefs_close) struct tracefs tracefs = { .mount_fd = -1 };
-	struct path path;
-
-	vec_for_each(spec, events) {
-		if (!spec->tracepoint)
-			continue;
-		if (!tracefs.root.text[0])
-			TRY(tracefs_open(&tracefs));
-
-		enum staleness staleness = staleness_of(&tracefs, spec->tracepoint, &path);
-
-		if (staleness == PROBE_REPLACED && !target_is_workload(target))
-			say("%s is stale: %s has been replaced, and it fires only in processes "
-			    "that still run the old one",
-			    spec->tracepoint, path.text);
-		else if (staleness != PROBE_FRESH)
-			return error_failed("%s is stale: %s has changed since it was added; "
-					    "remove it with 'kymo probe -d', and add it again",
-					    spec->tracepoint, path.text);
-	}
 	return NULL;
 }

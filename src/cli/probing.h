@@ -21,7 +21,3 @@ void probing_deinit(struct probing *probing);
 MUST_USE struct error *probing_add(struct probing *probing, const struct search_paths *search,
 				   const struct target *target, const char *command,
 				   event_spec_list *events);
-
-/* Refuses the events that are probes on a binary which has changed. */
-MUST_USE struct error *probing_check_staleness(const event_spec_list *events,
-					       const struct target *target);

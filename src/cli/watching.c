@@ -1,6 +1,7 @@
 #include "cli/watching.h"
 
 #include "capture/address_filter.h"
+#include "capture/stale_probes.h"
 #include "cli/interrupt.h"
 #include "cli/searching.h"
 #include "cli/terminal.h"
@@ -100,7 +101,7 @@ void watching_deinit(struct watching *watching)
 struct error *watching_complete(struct watching *watching, char **command)
 {
 	TRY(search_paths_complete(&watching->search, &watching->store));
-	TRY(probing_check_staleness(&watching->events, &watching->target));
+	TRY(stale_probes_check(&watching->events, &watching->target, &notices_to_stderr));
 	return probing_add(&watching->probing, &watching->search, &watching->target, *command,
 			   &watching->events);
 }

@@ -1,5 +1,6 @@
 #include "events/pfm.h"
 
+#include "base/cleanup.h"
 #include "base/file.h"
 
 #include <dlfcn.h>
@@ -75,6 +76,15 @@ static bool load(struct pfm *pfm)
 	       BIND(pfm, library, get_os_event_encoding);
 }
 
+/* libpfm4's state is the whole process's, and so must be the lock under which it is set up. */
+static bool start(struct pfm *pfm)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	LOCK_SCOPE(&lock);
+
+	return load(pfm) && pfm->initialize() == 0;
+}
+
 struct error *pfm_check(void)
 {
 	struct pfm pfm;
@@ -92,7 +102,7 @@ struct error *pfm_encode(struct slice name, struct event_spec *spec, bool *is_kn
 	struct pfm pfm;
 
 	*is_known = false;
-	if (!load(&pfm) || pfm.initialize() != 0)
+	if (!start(&pfm))
 		return NULL;
 
 	int code = pfm.get_os_event_encoding(path_format(&text, "%.*s", SLICE_ARGS(name)),
@@ -147,7 +157,7 @@ struct error *pfm_list(pfm_visitor *visit, void *context)
 {
 	struct pfm pfm;
 
-	if (!load(&pfm) || pfm.initialize() != 0)
+	if (!start(&pfm))
 		return pfm_check();
 	for (int id = 0; id < PFM_PMU_ID_LIMIT; id++) {
 		struct pfm_pmu pmu = { .size = sizeof(pmu) };

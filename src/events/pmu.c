@@ -6,6 +6,7 @@
 #include "events/trace_pmu.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <stdio.h>
 
 #define LINE_SIZE 4096
@@ -163,6 +164,20 @@ static struct error *apply_number(const struct pmu *pmu, struct slice name, stru
 	return NULL;
 }
 
+/* The program that uses the library may have a locale with decimal commas. */
+static double parse_scale(const char *text)
+{
+	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+
+	if (!plain)
+		return strtod(text, NULL);
+
+	double scale = strtod_l(text, NULL, plain);
+
+	freelocale(plain);
+	return scale;
+}
+
 static void read_unit(const struct pmu *pmu, struct slice event, struct event_spec *spec)
 {
 	char line[LINE_SIZE];
@@ -170,7 +185,7 @@ static void read_unit(const struct pmu *pmu, struct slice event, struct event_sp
 
 	if (read_entry(pmu, "events/",
 		       slice_of(path_format(&name, "%.*s.scale", SLICE_ARGS(event))), line))
-		spec->scale = strtod(line, NULL);
+		spec->scale = parse_scale(line);
 	if (read_entry(pmu, "events/", slice_of(path_format(&name, "%.*s.unit", SLICE_ARGS(event))),
 		       line))
 		snprintf(spec->unit, sizeof(spec->unit), "%.*s", (int)sizeof(spec->unit) - 1, line);

@@ -336,6 +336,17 @@ struct error *session_read(struct session *session, const struct sample_consumer
 	return parallel_run(&session->timeline, session_workers(session), &handler);
 }
 
+struct error *session_read_batch(struct session *session, const struct sample_consumer *consumer,
+				 bool *is_over)
+{
+	AUTO(timeline_batch_deinit) struct timeline_batch batch = { 0 };
+
+	session->consumer = consumer;
+	TRY(timeline_next(&session->timeline, &batch));
+	*is_over = !batch.items.count;
+	return read_batch(session, 0, &batch);
+}
+
 struct tally session_total(const struct session *session, const struct event *event)
 {
 	struct tally total = { 0 };

@@ -87,6 +87,12 @@ struct sample_consumer {
 /* A session can be read once, or once for each timeline_resume(). */
 MUST_USE struct error *session_read(struct session *session,
 				    const struct sample_consumer *consumer);
+/*
+ * In its place, for one who pulls: reads one batch, as worker 0 and without `commit`. `*is_over`
+ * is where session_read() would have returned.
+ */
+MUST_USE struct error *session_read_batch(struct session *session,
+					  const struct sample_consumer *consumer, bool *is_over);
 /* All the samples of an event in the filter's time, including those that its other parts refused.
  */
 struct tally session_total(const struct session *session, const struct event *event);

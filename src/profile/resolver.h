@@ -51,6 +51,20 @@ MUST_USE struct error *resolver_resolve(struct resolver *resolver, size_t max_de
 MUST_USE struct error *resolver_frame_at(struct resolver *resolver, const struct sample *sample,
 					 uint64_t address, uint32_t *frame);
 
+/*
+ * The sample's own address is the innermost frame. A chain normally starts with it, but that of a
+ * precise event starts a little later, and one without kernel frames starts in user code.
+ */
+static inline size_t frames_replaced_by_ip(const struct frame_table *frames,
+					   const struct sample *sample)
+{
+	if (!sample->depth)
+		return 0;
+	return sample->stack[0] == sample->frame ||
+	       frame_table_get(frames, sample->stack[0])->level ==
+		       frame_table_get(frames, sample->frame)->level;
+}
+
 static inline bool event_has_stacks(const struct event *event)
 {
 	return event_has(event, PERF_SAMPLE_CALLCHAIN) ||

@@ -33,11 +33,13 @@ static struct error *open_kernel(struct lookup *lookup)
 struct error *lookup_open(struct lookup *lookup, const char *path)
 {
 	OWNED(elf_file) *file = NULL;
+	struct path rooted;
 	uint64_t unused;
 
 	if (!path)
 		return open_kernel(lookup);
-	TRY(elf_file_open(path, &file)); /* for its errors: a binary would merely know nothing */
+	/* For its errors: a binary would merely know nothing. */
+	TRY(elf_file_open(path_format(&rooted, "%s%s", lookup->search.root ?: "", path), &file));
 	TRY(binary_create(&(struct binary_identity){ BINARY_ELF, path }, &lookup->search, NULL,
 			  &lookup->binary));
 	return binary_address_of(lookup->binary, 0, &unused);

@@ -8,8 +8,6 @@
 #include <stdio.h>
 #include <sys/syscall.h>
 
-#define USUAL_ROOT "/sys/kernel/tracing"
-
 static int mount_privately(void)
 {
 	AUTO_CLOSE int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
@@ -21,7 +19,7 @@ static int mount_privately(void)
 
 struct error *tracefs_open(struct tracefs *tracefs)
 {
-	static const char *const roots[] = { USUAL_ROOT, "/sys/kernel/debug/tracing" };
+	static const char *const roots[] = { TRACEFS_ROOT, "/sys/kernel/debug/tracing" };
 	struct path events;
 
 	tracefs->mount_fd = -1;
@@ -36,10 +34,10 @@ struct error *tracefs_open(struct tracefs *tracefs)
 		return NULL;
 	if (geteuid() != 0)
 		return error_system(
-			EACCES, "tracepoints need tracefs, and this user cannot read " USUAL_ROOT
+			EACCES, "tracepoints need tracefs, and this user cannot read " TRACEFS_ROOT
 				"; run as root");
 	return error_failed("tracepoints need tracefs, which cannot be mounted here; try 'mount -t "
-			    "tracefs nodev " USUAL_ROOT "'");
+			    "tracefs nodev " TRACEFS_ROOT "'");
 }
 
 void tracefs_close(struct tracefs *tracefs)

@@ -3,6 +3,8 @@
 
 #include "base/file.h"
 
+#define TRACEFS_ROOT "/sys/kernel/tracing"
+
 struct tracefs {
 	struct path root;
 	int mount_fd; /* of a mount of our own, or -1 */

@@ -179,7 +179,7 @@ def test_another_users_process_is_refused(ordinary_user, spinning):
     (["-F", "9", "-c", "9", "true"], 2, ["exclude each other"]),
     (["-m", "lots", "true"], 2, ["-m", "'lots'"]),
     (["--call-graph", "dwarf,99999", "true"], 2, ["65528"]),
-    (["--call-grpah", "fp", "true"], 2, ["did you mean 'call-graph'"]),
+    (["--call-grpah", "fp", "true"], 2, ["did you mean '--call-graph'"]),
     (["--aio", "true"], 2, ["no option --aio"]),
     (["-p", "2147483647"], 1, ["no process 2147483647"]),
     (["-C", "9999", "true"], 1, ["CPU 9999 is not online"]),

@@ -19,3 +19,16 @@ foreach name : [
     timeout: 120,
   )
 endforeach
+
+# Through the shared library, as a user's program would.
+test(
+  'api',
+  executable(
+    'test_api', 'test_api.c',
+    c_args: ['-g', unpadded],
+    include_directories: [includes, public_includes],
+    link_with: shared,
+    dependencies: [dependency('threads'), cmocka],
+  ),
+  timeout: 120,
+)

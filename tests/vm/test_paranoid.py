@@ -51,3 +51,13 @@ def test_the_whole_system_includes_roots_processes(guest, level):
     guest.step(f"all{level}")
     samples = {row["comm"]: row["samples"] for row in guest.rows(f"all{level}.report")}
     assert samples["recurse"] > 50
+
+
+def test_the_doctors_commands_lift_every_limit(guest):
+    before, after = ({row["check"]: row["status"] for row in guest.report(name)}
+                     for name in ("doctor", "cured"))
+    for check in "own_processes", "kernel_code", "kernel_symbols", "whole_system", "tracefs":
+        assert (before[check], after[check]) == ("limited", "yes")
+    for check in "tracepoints", "kprobes", "uprobes", "locked_memory":
+        assert (before[check], after[check]) == ("unknown", "yes")
+    guest.step("cured.probe")

@@ -20,3 +20,11 @@ done
 
 echo 3 >/proc/sys/kernel/perf_event_paranoid
 profile root ./recurse 1 0.3
+
+# Takes the doctor's advice, twice, since one cure lets it find further limits.
+step doctor as_user kymo doctor --format json
+for _ in 1 2; do
+	as_user kymo doctor | sed -n 's/^ *\$ //p' | sed 's/sudo //g' | sh -e >/dev/null
+done
+step cured as_user kymo doctor --format json
+step cured.probe as_user kymo record -a --probe vfs_read -e sched:sched_switch cat /proc/version

@@ -1,0 +1,51 @@
+/*
+ * Counts events around a piece of code, which here touches 1,000 fresh pages.
+ *
+ *     cc count.c -o count $(pkg-config --cflags --libs kymo)
+ *     ./count [EVENTS]
+ */
+#include <kymo/kymo.h>
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define PAGES 1000
+
+static void check(struct kymo_error *error)
+{
+	if (!error)
+		return;
+	fprintf(stderr, "count: %s\n", kymo_error_message(error));
+	kymo_error_destroy(error);
+	exit(EXIT_FAILURE);
+}
+
+int main(int argc, char **argv)
+{
+	const char *events = argc > 1 ? argv[1] : "task-clock,page-faults,cycles,instructions";
+	size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
+	struct kymo_counters *counters;
+	const struct kymo_count *count;
+
+	check(kymo_counters_open(events, NULL, &counters));
+
+	char *memory = malloc(PAGES * page_size);
+
+	kymo_counters_start(counters);
+	for (size_t page = 0; memory && page < PAGES; page++)
+		((volatile char *)memory)[page * page_size] = 1;
+	kymo_counters_stop(counters);
+	free(memory);
+
+	check(kymo_counters_read(counters));
+	for (size_t i = 0; (count = kymo_counters_get(counters, i)); i++) {
+		if (count->status == KYMO_COUNTED)
+			printf("%15" PRIu64 " %s\n", count->value, count->event);
+		else
+			printf("%15s %s\n", "<not counted>", count->event);
+	}
+	kymo_counters_close(counters);
+	return EXIT_SUCCESS;
+}
