@@ -96,6 +96,7 @@ bench: all
 	$(PYTHON) bench/compare.py --kymo build/kymo --perf $(or $(PERF),perf) --inputs build/inputs
 	$(PYTHON) bench/top_memory.py --kymo build/kymo --seconds $(or $(TOP_SECONDS),600)
 	$(PYTHON) bench/page.py --kymo build/kymo --perf $(or $(PERF),perf) --inputs build/inputs
+	$(PYTHON) bench/hwtrace.py --kymo build/kymo --perf $(or $(PERF),perf) --inputs build/inputs
 	$(PYTHON) bench/probes.py --kymo build/kymo --perf $(or $(PERF),perf)
 
 clean:

@@ -138,8 +138,13 @@ library_sources = files(
   'profile/waits.c',
 
   'pipeline/live_session.c',
+  'hwtrace/decoder.c',
+  'hwtrace/history.c',
+  'hwtrace/itrace.c',
   'hwtrace/overlap.c',
+  'hwtrace/segments.c',
   'hwtrace/streams.c',
+  'hwtrace/synthesis.c',
 
   'pipeline/parallel.c',
   'pipeline/recorder.c',
@@ -177,6 +182,8 @@ library_sources = files(
   'analysis/stack_set.c',
 
   'output/annotation_text.c',
+  'output/branch_text.c',
+  'output/call_timeline.c',
   'output/count_output.c',
   'output/count_table.c',
   'output/count_text.c',
@@ -236,6 +243,19 @@ library_sources = files(
   'probe/subject.c',
   'probe/temporary.c',
 )
+
+# Only the header: the library is loaded when there is a trace to decode.
+if cc.has_header('intel-pt.h', required: get_option('libipt'))
+  library_sources += files(
+    'hwtrace/bts_path.c',
+    'hwtrace/code_cache.c',
+    'hwtrace/libipt.c',
+    'hwtrace/path.c',
+    'hwtrace/pt_path.c',
+  )
+else
+  library_sources += files('hwtrace/no_libipt.c')
+endif
 
 embed = generator(
   find_program('../tools/embed.py'),

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "abi/decoded.h"
 #include "abi/perf_abi.h"
 #include "base/map.h"
 #include "base/vec.h"
@@ -13,6 +14,7 @@ struct event {
 	struct perf_event_attr attr;
 	char *name;
 	bool is_named; /* by its recording or its user, and not from its attr */
+	enum decoded_kind decoded;
 	u64_vec ids; /* one for each descriptor that was opened for it */
 	uint32_t index; /* in the table */
 	uint32_t leader; /* index of its group's leader; its own if it stands alone */

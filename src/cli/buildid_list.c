@@ -91,6 +91,7 @@ static struct error *run(const struct command *command, char **argv, int *status
 	TRY(error_tolerate(elf_file_open(settings.reading.options.path, &binary)));
 	if (binary)
 		return print_id(binary->build_id, settings.reading.options.path);
+	settings.reading.options.decoding.is_off = true;
 	TRY(reading_open(&settings.reading));
 	return list_binaries(&settings);
 }

@@ -88,6 +88,7 @@ static struct error *run(const struct command *command, char **argv, int *status
 	    (settings.shows_attrs || settings.shows_rates || settings.shows_fields))
 		return error_usage("--group goes with none of the other listings");
 	TRY(reading_prepare(&settings.reading));
+	settings.reading.options.decoding.is_off = true;
 	TRY(reading_open(&settings.reading));
 	results_to_stdout(&results, false);
 	TRY(results_close(&results, list_events(&settings, &results.output.text)));

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/stack_input.h"
 #include "cli/terminal.h"
+#include "output/call_timeline.h"
 #include "output/flame_graph.h"
 #include "output/page.h"
 #include "output/pprof.h"
@@ -31,6 +32,22 @@ static void settings_deinit(struct settings *settings)
 	reading_deinit(&settings->reading);
 }
 
+static struct error *export_calls(struct settings *settings)
+{
+	struct reading *reading = &settings->reading;
+	const struct ledger *ledger;
+	struct results results;
+
+	call_timeline_prepare_session(&reading->options);
+	TRY(reading_open(reading));
+	TRY(call_timeline_check(reading->session));
+	TRY(results_to_path(&results, settings->path, false));
+	TRY(results_close(&results, call_timeline_write(reading->session, &results.output)));
+	TRY(session_close_ledger(reading->session, &ledger));
+	reading_say_losses(reading, ledger);
+	return NULL;
+}
+
 static const struct exporter exporters[] = {
 	{ "folded", ".folded,.collapsed,.txt", folded_write,
 	  .shape = { .starts_with_comm = true } },
@@ -46,6 +63,7 @@ static const struct exporter exporters[] = {
 	  .shape = { .has_threads = true, .has_binaries = true, .interval = INTERVAL_EXACT } },
 	{ "jsonl", ".jsonl,.ndjson", jsonl_write,
 	  .shape = { .has_threads = true, .has_binaries = true, .interval = 10 * NS_PER_SECOND } },
+	{ "trace", ".trace.json,.trace", .run = export_calls },
 };
 
 static const char *list_formats(struct buffer *names)
@@ -73,7 +91,8 @@ static struct error *set_exporter(void *member, const char *value)
 static const struct option_spec options[] = {
 	{ 'f', "format", "FORMAT", set_exporter, AT(exporter),
 	  "html: a page to explore; svg: a flame graph;\n"
-	  "folded, pprof, speedscope, jsonl: for other tools\n"
+	  "folded, pprof, speedscope, jsonl: for other tools;\n"
+	  "trace: the calls of a hardware trace, for Perfetto\n"
 	  "(default: by the extension)" },
 	{ 'o', "output", "FILE", set_text, AT(path), "where to write (default: standard output)" },
 	{ 'e', "event", "NAME", set_text, AT(event),

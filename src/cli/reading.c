@@ -8,6 +8,11 @@
 
 #include <inttypes.h>
 
+static struct error *set_itrace(void *member, const char *value)
+{
+	return itrace_parse(value ?: "", member);
+}
+
 #define AT(member) offsetof(struct reading, member)
 
 const struct option_spec reading_options[] = {
@@ -23,7 +28,10 @@ const struct option_spec reading_options[] = {
 	{ 0, "inline", NULL, set_false, AT(hides_inlines),
 	  "show inlined calls as frames (default)" },
 	{ 0, "no-inline", NULL, set_true, AT(hides_inlines), "do not, which saves reading DWARF" },
-	{ 0, "no-itrace", NULL, set_true, AT(options.ignores_hardware_traces),
+	{ 0, "itrace", "[=WHAT]", set_itrace, AT(options.decoding.itrace),
+	  "what to make of a hardware trace: i instructions\n(i100us, i1000i), g their stacks, b "
+	  "branches,\nc calls, r returns, w PTWRITE, e errors" },
+	{ 0, "no-itrace", NULL, set_true, AT(options.decoding.is_off),
 	  "skip hardware traces without a word" },
 	{ 0, "workers", "N", set_count, AT(workers), "threads to use (default: one for each CPU)" },
 	{ 0 },
@@ -79,10 +87,10 @@ void reading_say_losses(const struct reading *reading, const struct ledger *ledg
 
 	vec_for_each(event, &session_source(reading->session)->info.events.events)
 		samples += session_total(reading->session, *event).samples;
-	if (!samples)
+	if (!samples && !itrace_wants_only_errors(&reading->options.decoding.itrace))
 		say("%s has no samples%s", reading->options.path,
 		    reading->options.filter.time ? " at that time" : "");
-	else if (!session_accepted_samples(reading->session))
+	else if (samples && !session_accepted_samples(reading->session))
 		say("none of the %" PRIu64 " samples passes the filters; 'kymo report -s "
 		    "comm,pid,dso' shows what there is",
 		    samples);

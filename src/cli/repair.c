@@ -50,6 +50,7 @@ static struct error *run(const struct command *command, char **argv, int *status
 		say("%s is now whole, with %" PRIu64 " samples; %" PRIu64
 		    " bytes at the end were of no use",
 		    input->path, summary.samples, summary.dropped_bytes);
+	settings.reading.options.decoding.is_off = true;
 	TRY(reading_open(&settings.reading));
 	return reading_skim(&settings.reading);
 }

@@ -191,6 +191,8 @@ static struct error *run(const struct command *command, char **argv, int *status
 	    (settings.shows_header || settings.shows_header_only))
 		return error_usage("the header comes only as text");
 	TRY(reading_prepare(&settings.reading));
+	settings.reading.options.decoding.is_off |=
+		settings.shows_counts || settings.shows_header_only;
 	TRY(reading_open(&settings.reading));
 	return settings.shows_counts || settings.shows_header_only ? report_counts(&settings) :
 								     report_samples(&settings);

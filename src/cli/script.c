@@ -9,6 +9,8 @@ struct settings {
 	struct reading reading;
 	struct script_style style;
 	bool shows_header;
+	bool shows_calls;
+	bool shows_returns;
 };
 
 static void settings_deinit(struct settings *settings)
@@ -44,7 +46,10 @@ static const struct option_spec options[] = {
 	  "event, trace, addr, ip, sym, symoff, dso, srcline,\n"
 	  "data_src, weight, ins_lat, iregs, uregs, brstack,\n"
 	  "brstacksym, phys_addr, data_page_size,\n"
-	  "code_page_size; or change the default with + and -" },
+	  "code_page_size, flags, callindent, synth; or\nchange the default with + and -" },
+	{ 0, "call-trace", NULL, set_true, AT(shows_calls),
+	  "the calls of a hardware trace, indented by depth" },
+	{ 0, "call-ret-trace", NULL, set_true, AT(shows_returns), "and the returns" },
 	{ 'G', "hide-call-graph", NULL, set_true, AT(style.hides_stacks),
 	  "one line for each sample, with no stack" },
 	{ 0, "ns", NULL, set_true, AT(style.shows_nanoseconds), "times in nanoseconds" },
@@ -65,6 +70,22 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
+static void choose_call_trace(struct settings *settings)
+{
+	struct field_selection *fields = &settings->style.fields;
+
+	settings->reading.options.decoding.itrace = (struct itrace_options){
+		.is_given = true,
+		.branches = BRANCH_CALL | (settings->shows_returns ? BRANCH_RETURN : 0),
+		.only_plain_branches = true,
+		.ptwrites = true,
+		.errors = true,
+	};
+	settings->style.shows_nanoseconds = true;
+	fields->removed |= (FIELD_IP | FIELD_ADDR | FIELD_EVENT | FIELD_PERIOD) & ~fields->added;
+	fields->added |= FIELD_CALLINDENT | (settings->shows_returns ? FIELD_FLAGS : 0);
+}
+
 static struct error *run(const struct command *command, char **argv, int *status)
 {
 	AUTO(settings_deinit) struct settings settings = { 0 };
@@ -75,6 +96,8 @@ static struct error *run(const struct command *command, char **argv, int *status
 	(void)status;
 	TRY(options_parse(command, argv, &settings, NULL));
 	TRY(reading_prepare(reading));
+	if (settings.shows_calls || settings.shows_returns)
+		choose_call_trace(&settings);
 	settings.style.with_inlines = !reading->hides_inlines;
 	script_prepare_session(&settings.style, &reading->options);
 	TRY(reading_open(reading));

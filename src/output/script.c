@@ -2,6 +2,7 @@
 
 #include "abi/data_source.h"
 #include "abi/sideband.h"
+#include "output/branch_text.h"
 #include "output/escape.h"
 #include "output/frame_text.h"
 #include "output/record_text.h"
@@ -12,6 +13,10 @@
 #define COMM_WIDTH 16
 #define ID_WIDTH 5
 #define ADDRESS_WIDTH 16
+#define INDENT_WIDTH 4
+#define INDENT_DEPTH_MAX 100
+#define CALLEE_WIDTH 32
+#define BINARY_WIDTH 24
 #define FIELDS_ARE_KNOWN (1U << 31)
 
 struct script_worker {
@@ -225,6 +230,65 @@ static struct error *put_trailing_fields(const struct script *script, struct scr
 	return NULL;
 }
 
+static void pad_from(struct buffer *out, size_t start, size_t width)
+{
+	buffer_fill(out, ' ', width - MIN(width, out->size - start));
+}
+
+/* The function that is called or left, indented by its depth; and its binary, if nothing follows.
+ */
+static struct error *put_callee(struct script_worker *worker, struct resolver *resolver,
+				const struct sample *sample, unsigned fields)
+{
+	struct decoded_branch branch = decoded_branch_of(sample->fields.raw);
+	struct buffer *out = &worker->text;
+	size_t start = out->size;
+	uint32_t frame = sample->frame;
+
+	if (!(branch.flags & BRANCH_RETURN) && sample->fields.addr)
+		TRY(resolver_frame_at(resolver, sample, sample->fields.addr, &frame));
+	if ((fields & FIELD_DSO) && !(fields & FIELD_IP)) {
+		buffer_putc(out, '(');
+		put_plain(out, frame_binary_name(frame_table_get(&resolver->frames, frame)));
+		buffer_putc(out, ')');
+		pad_from(out, start, BINARY_WIDTH);
+		start = out->size;
+	}
+	if (branch.flags & (BRANCH_CALL | BRANCH_RETURN | BRANCH_EDGES)) {
+		buffer_fill(out, ' ', INDENT_WIDTH * (size_t)MIN(branch.depth, INDENT_DEPTH_MAX));
+		TRY(frame_texts_put(&worker->frames, FRAME_AFTER_ADDRESS, FIELD_SYM, &frame, 1,
+				    out));
+	}
+	if (fields & FIELD_IP)
+		pad_from(out, start, CALLEE_WIDTH);
+	return NULL;
+}
+
+static struct error *put_decoded_fields(struct script_worker *worker, struct resolver *resolver,
+					const struct sample *sample, unsigned fields)
+{
+	bool is_branch = sample->event->decoded == DECODED_BRANCHES;
+
+	if (fields & FIELD_FLAGS)
+		branch_kind_write(is_branch ? decoded_branch_of(sample->fields.raw).flags : 0,
+				  &worker->text);
+	if (fields & FIELD_SYNTH)
+		ptwrite_write(sample->fields.raw, &worker->text);
+	return fields & FIELD_CALLINDENT ? put_callee(worker, resolver, sample, fields) : NULL;
+}
+
+static struct error *put_destination(struct script_worker *worker, struct resolver *resolver,
+				     const struct sample *sample, unsigned fields)
+{
+	uint32_t frame;
+
+	buffer_puts(&worker->text, fields & FIELD_IP ? " => " : " ");
+	buffer_put_hex(&worker->text, sample->fields.addr, ADDRESS_WIDTH, ' ');
+	TRY(resolver_frame_at(resolver, sample, sample->fields.addr, &frame));
+	return frame_texts_put(&worker->frames, FRAME_AFTER_ADDRESS, fields & ~FIELD_SRCLINE,
+			       &frame, 1, &worker->text);
+}
+
 static struct error *take_sample(void *context, unsigned number, struct resolver *resolver,
 				 const struct sample *sample)
 {
@@ -245,7 +309,9 @@ static struct error *take_sample(void *context, unsigned number, struct resolver
 	put_heading(script, sample, fields, with_stack, out);
 	if (fields & FIELD_TRACE)
 		TRY(put_trace(script, number, sample, out));
-	if (fields & FIELD_ADDR)
+	if (sample->event->decoded)
+		TRY(put_decoded_fields(worker, resolver, sample, fields));
+	else if (fields & FIELD_ADDR)
 		TRY(put_data_address(worker, resolver, sample, fields));
 	put_memory_fields(sample, fields, out);
 	if (with_stack) {
@@ -258,6 +324,8 @@ static struct error *take_sample(void *context, unsigned number, struct resolver
 		TRY(frame_texts_put(&worker->frames, FRAME_AFTER_ADDRESS, fields, &sample->frame, 1,
 				    out));
 	}
+	if (sample->event->decoded && (fields & FIELD_ADDR))
+		TRY(put_destination(worker, resolver, sample, fields));
 	return put_trailing_fields(script, worker, resolver, sample, fields);
 }
 
@@ -343,6 +411,8 @@ void script_prepare_session(const struct script_style *style, struct session_opt
 {
 	if (style->hides_stacks || style->dumps)
 		options->max_depth = 1;
+	options->decoding.is_listing = true;
+	options->decoding.is_off |= style->dumps;
 	options->mode = style->dumps	     ? TIMELINE_VERBATIM :
 			style->shown_records ? TIMELINE_EVERYTHING :
 					       TIMELINE_SAMPLES;

@@ -39,6 +39,9 @@ static const struct field_type {
 	{ "phys_addr", FIELD_PHYS_ADDR, PERF_SAMPLE_PHYS_ADDR, NULL },
 	{ "data_page_size", FIELD_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE, NULL },
 	{ "code_page_size", FIELD_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE, NULL },
+	{ "flags", FIELD_FLAGS, 0, "-e intel_pt//u" },
+	{ "callindent", FIELD_CALLINDENT, 0, "-e intel_pt//u" },
+	{ "synth", FIELD_SYNTH, 0, "-e intel_pt/ptw/u" },
 };
 
 #define for_each_field_type(type) \
@@ -89,6 +92,11 @@ static unsigned available_fields(const struct event *event)
 		if (!type->needs || (event->attr.sample_type & type->needs))
 			fields |= type->field;
 	}
+	fields &= event->decoded ? ~FIELD_TRACE : ~FIELD_FLAGS;
+	if (event->decoded != DECODED_BRANCHES)
+		fields &= ~FIELD_CALLINDENT;
+	if (event->decoded != DECODED_PTWRITE)
+		fields &= ~FIELD_SYNTH;
 	return fields;
 }
 
@@ -112,6 +120,10 @@ static unsigned default_fields(const struct event *event, bool with_stacks)
 {
 	unsigned fields = USUAL_FIELDS;
 
+	if (event->decoded == DECODED_BRANCHES)
+		return fields | FIELD_ADDR;
+	if (event->decoded == DECODED_PTWRITE)
+		return (fields & ~FIELD_PERIOD) | FIELD_SYNTH;
 	if (event->attr.type == PERF_TYPE_TRACEPOINT) {
 		fields = (fields & ~FIELD_PERIOD) | FIELD_TRACE;
 		return with_stacks && event_has(event, PERF_SAMPLE_CALLCHAIN) ?

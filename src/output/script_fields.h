@@ -28,6 +28,9 @@ enum script_field {
 	FIELD_PHYS_ADDR = 1 << 21,
 	FIELD_DATA_PAGE_SIZE = 1 << 22,
 	FIELD_CODE_PAGE_SIZE = 1 << 23,
+	FIELD_FLAGS = 1 << 24,
+	FIELD_CALLINDENT = 1 << 25,
+	FIELD_SYNTH = 1 << 26,
 };
 
 /* Zeroed, it leaves each event its default fields. */

@@ -87,7 +87,9 @@ static void walk_records(struct survey *survey)
 static struct error *add_symbols(const char *path, const struct search_paths *search,
 				 struct recording_info *info)
 {
-	struct session_options options = { .path = path, .search = *search };
+	struct session_options options = { .path = path,
+					   .search = *search,
+					   .decoding.is_off = true };
 	OWNED(session) *session = NULL;
 
 	TRY(session_open(&options, &session));

@@ -106,6 +106,8 @@ struct error *session_open(const struct session_options *options, struct session
 	search.recorded_by = file_modification_time(options->path);
 	TRY(binary_set_create(&search, &info->symbols, &opened->binaries));
 	TRY(prepare(opened));
+	TRY(trace_decoder_create(&options->decoding, opened->source, opened->binaries,
+				 session_workers(opened), &opened->timeline.traces));
 	*session = TAKE(opened);
 	return NULL;
 }
@@ -138,6 +140,7 @@ void session_destroy(struct session *session)
 	vec_deinit(&session->workers);
 	vec_deinit(&session->times);
 	tracing_data_deinit(&session->tracing_data);
+	trace_decoder_destroy(session->timeline.traces);
 	timeline_deinit(&session->timeline);
 	if (!session->is_live) {
 		binary_set_destroy(session->binaries);
@@ -385,8 +388,7 @@ struct error *session_close_ledger(struct session *session, const struct ledger 
 	struct ledger *own = &session->source->ledger;
 
 	*ledger = own;
-	if (session->options->ignores_hardware_traces ||
-	    session->options->mode == TIMELINE_VERBATIM)
+	if (session->options->decoding.is_off)
 		own->counts[LOSS_UNDECODED_TRACES] = 0;
 	vec_for_each(worker, &session->workers) {
 		own->counts[LOSS_TRUNCATED_STACKS] += worker->truncated_stacks;

@@ -27,7 +27,7 @@ struct session_options {
 	size_t max_depth; /* of stacks; 0 for no limit */
 	unsigned workers;
 	enum timeline_mode mode;
-	bool ignores_hardware_traces; /* and does not count them as skipped */
+	struct decoding_options decoding; /* when it is off, traces do not count as skipped */
 	bool prefetches_symbols; /* the frames' names will be wanted, but only once all is read */
 };
 

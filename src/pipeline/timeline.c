@@ -161,6 +161,14 @@ static struct error *add_record(struct timeline *timeline, const struct record *
 								 NULL;
 }
 
+static struct error *pull(struct timeline *timeline)
+{
+	if (!timeline->traces)
+		return order_pull(&timeline->order, timeline->source, &timeline->arrivals);
+	TRY(trace_decoder_read(timeline->traces, &timeline->arrivals));
+	return order_add(&timeline->order, &timeline->arrivals);
+}
+
 struct error *timeline_next(struct timeline *timeline, struct timeline_batch *batch)
 {
 	clear_batch(batch);
@@ -180,7 +188,7 @@ struct error *timeline_next(struct timeline *timeline, struct timeline_batch *ba
 		/* A live source would wait for more, and hold up what we have. */
 		if (batch->items.count || timeline->is_paused)
 			break;
-		TRY(order_pull(&timeline->order, timeline->source, &timeline->arrivals));
+		TRY(pull(timeline));
 		timeline->is_paused = timeline->pause_at && monotonic_ns() >= timeline->pause_at;
 	}
 	return NULL;

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "hwtrace/decoder.h"
 #include "profile/machine.h"
 #include "profile/waits.h"
 #include "stream/deferred_chains.h"
@@ -45,6 +46,7 @@ struct timeline {
 	struct deferred_chains deferred;
 	record_list completed;
 	struct waits waits; /* for its owner to set up, if it wants them */
+	struct trace_decoder *traces; /* or NULL; if its owner sets one, that reads the source */
 	uint64_t pause_at; /* or 0 */
 	bool is_paused;
 };

@@ -233,6 +233,13 @@ struct error *machine_apply(struct machine *machine, const struct record *record
 	}
 }
 
+struct address_space *machine_space(const struct machine *machine, uint32_t pid)
+{
+	const struct thread *thread = map_get_pointer(&machine->threads, pid);
+
+	return thread ? thread->leader->space : NULL;
+}
+
 struct error *machine_view(struct machine *machine, uint32_t pid, uint32_t tid,
 			   struct thread_view *view)
 {

@@ -32,6 +32,9 @@ MUST_USE struct error *machine_apply(struct machine *machine, const struct recor
 /* Maps the generated code that was in place by then. Call it before each sample's view. */
 MUST_USE struct error *machine_advance(struct machine *machine, uint64_t time);
 
+/* What a process has mapped now. The reference stays the machine's. */
+struct address_space *machine_space(const struct machine *machine, uint32_t pid);
+
 /* A thread at one moment. Equal names are equal pointers, which live as long as the machine. */
 struct thread_view {
 	const char *comm;

@@ -77,7 +77,7 @@ static const struct loss_description descriptions[LOSS_KINDS] = {
 				"script --itrace=e' lists them" },
 	[LOSS_UNDECODED_TRACES] = { "undecoded_traces", "piece of hardware trace skipped",
 				    "pieces of hardware trace skipped",
-				    "kymo reads only the ordinary samples; --no-itrace says that "
+				    "only the ordinary samples were read; --no-itrace says that "
 				    "this is what you want" },
 	[LOSS_MISSING_BINARIES] = { "missing_binaries", "binary missing", "binaries missing",
 				    "such code has no source lines, and no names unless the "

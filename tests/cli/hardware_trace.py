@@ -1,8 +1,9 @@
 """Writes a true path as the recording that Intel PT or BTS would have made of its user code."""
 
 import ctypes
+import ctypes.util
 import struct
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import perfdata as pd
 from true_path import (CALL, CONDITIONAL, INDIRECT_CALL, INDIRECT_JUMP, RETURN, SYSCALL, is_taken)
@@ -26,6 +27,10 @@ def tsc_at(step_number):
 def time_of(tsc):
     """The counter runs at 2 GHz, and was 0 at one second."""
     return 10**9 + tsc // 2
+
+
+def has_libipt():
+    return ctypes.util.find_library("ipt") is not None
 
 
 class Packets:
@@ -97,6 +102,7 @@ class Ring:
         self.number, self.cpu, self.tid = number, cpu, tid
         self.data = b""
         self.announced = 0
+        self.truncations = []
 
 
 class Traced(pd.Recording):
@@ -138,6 +144,7 @@ class Traced(pd.Recording):
         self.event(AUX, self.words([ring.announced, end - ring.announced, flags]), pid, tid, cpu,
                    tsc)
         ring.announced = end
+        ring.truncations += [end] * (flags & TRUNCATED)
 
     def piece(self, ring, data, offset):
         padded = data + bytes(-len(data) % 8)
@@ -149,8 +156,9 @@ class Traced(pd.Recording):
         self.add(pd.FINISHED_ROUND)
         self.add(pd.FINISHED_ROUND)
         for ring in self.rings.values():
-            for at in range(0, len(ring.data), piece_size):
-                self.piece(ring, bytes(ring.data[at:at + piece_size]), at)
+            cuts = {*range(0, len(ring.data), piece_size), *ring.truncations, len(ring.data)}
+            for start, end in pairwise(sorted(cuts)):
+                self.piece(ring, bytes(ring.data[start:end]), start)
         return self
 
 
@@ -200,7 +208,7 @@ class PtRecording(Traced):
                 continue
             out.flush()
             if hole is self.lost:
-                out.data += b"\x6d\x01"  # the start of a TIP
+                out.data += b"\x19\x01"  # the start of a TSC packet
                 self.announce(ring, len(out.data), *who, tsc_at(part[0].at), TRUNCATED)
                 out.data += b"\xfe\xfe\x80"  # branches that nobody can place
                 out.sync(self.tsc(part[-1]), part[-1].to)
@@ -215,6 +223,19 @@ class PtRecording(Traced):
             out.address(out.TIP_PGD)
         self.announce(ring, len(out.data), *who, tsc_at(last.at) + 4)
         self.event(SWITCH, b"", *who, tsc_at(last.at) + 4, SWITCH_OUT)
+
+    def repeat(self, path, size):
+        """Has each thread's ring go through its path again, later, until they fill `size` bytes."""
+        copies = -(-size // sum(len(ring.data) for ring in self.rings.values()))
+        duration = TICKS_PER_STEP * (path.steps[-1].at + 1)
+        for ring in self.rings.values():
+            once, ring.data = ring.data, bytearray()
+            for _ in range(copies):
+                ring.data += once
+                for at in self.packets[ring.number].stamps:
+                    tsc = int.from_bytes(once[at + 1:at + 8], "little") + duration
+                    once[at + 1:at + 8] = tsc.to_bytes(7, "little")
+        return self
 
     def hole_of(self, step):
         if step.tid == self.pid:

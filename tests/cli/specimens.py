@@ -4,6 +4,7 @@ import gzip
 import struct
 import subprocess
 
+import hardware_trace as hw
 import perfdata as pd
 
 TRACING_DATA, BUILD_IDS, SAMPLE_TIME, SYMBOLS = 1, 2, 21, 251
@@ -114,7 +115,25 @@ def with_symbols():
     return made
 
 
+def with_trace(kind, **options):
+    """It runs through the vDSO, which is the only code that a fuzzer can have."""
+    base = 0x7f0000000000
+    made = hw.Traced(kind, config=hw.TSC_BIT, **options)
+    ring, who = made.ring(0, PID), (PID, PID, 0)
+    made.mmap(PID, base, 0x2000, "[vdso]")
+    made.event(hw.ITRACE_START, made.pack("II", PID, PID), *who, hw.START)
+    made.add(pd.SAMPLE, made.words([100, base, 0, made.tick(), 0]), pd.USER)
+    ring.data = bytes.fromhex("0282" * 8 + "1900e40b54020000 9901 7d000a0000007f 0223 de 2d000b b6"
+                              "3d100b 01 1900e50b54020000 31000c fe 021201000000 02f3 3d000d aa") * 2
+    if kind == hw.INTEL_BTS:
+        ring.data = struct.pack("<6Q", base + 0xa00, base + 0xb00, 0, base + 0xb01, 0, 0) * 2
+    made.announce(ring, 48, *who, hw.START + 5, hw.TRUNCATED)
+    return made.store(piece_size=72)
+
+
 RECORDINGS = {
+    "pt": lambda: with_trace(hw.INTEL_PT, per_cpu=True).as_file(),
+    "bts_pipe": lambda: with_trace(hw.INTEL_BTS, snapshots=True).as_pipe(),
     "file": lambda: every_field().as_file(),
     "pipe": lambda: busy().as_pipe(),
     "compressed": lambda: compressed().as_file(),

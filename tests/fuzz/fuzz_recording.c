@@ -15,6 +15,8 @@ static const struct use {
 	{ &report_command, { "--format", "json" } },
 	{ &report_command, { "-s", "pid,cgroup,mem,srcline,trace", "--time", "10%-90%" } },
 	{ &report_command, { "--stats" } },
+	{ &script_command, { "--itrace=i3igbwe", "-F", "+flags,+callindent" } },
+	{ &export_command, { "-f", "trace" } },
 	{ &export_command, { "-f", "svg" } },
 	{ &export_command, { "-f", "html" } },
 	{ &export_command, { "-f", "pprof" } },

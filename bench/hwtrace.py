@@ -1,0 +1,80 @@
+#!/usr/bin/env python3
+"""Times the decoding of a large Intel PT trace, by kymo and by perf.
+
+The trace is the path of tests/programs/traced.c, single-stepped once and then repeated.
+"""
+
+import argparse
+import importlib
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from compare import output_of, timed
+
+TESTS = Path(__file__).resolve().parents[1] / "tests"
+RUNS = 3
+ROUNDS = "40"
+SYNC_BYTES = 16 * 1024  # perf's default
+CASES = [
+    ["script", "--itrace=e"],
+    ["report", "--stdio", "--itrace=i10000i"],
+    ["report", "--stdio", "--itrace=i10000ig", "--no-inline", "-g", "none"],
+    ["script", "--itrace=c"],
+]
+COMPARED = ["script", "--itrace=i100000ie", "-F", "tid,ip"]
+
+
+def make_recording(folder: Path, megabytes: int) -> Path:
+    recording = folder / f"pt-{megabytes}.data"
+    if recording.exists():
+        return recording
+    sys.path.insert(0, str(TESTS / "cli"))
+    true_path, encoder = map(importlib.import_module, ["true_path", "hardware_trace"])
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in "single_step", "traced":
+        subprocess.run(["gcc", "-O2", "-g", "-pthread", TESTS / "programs" / f"{name}.c", "-o",
+                        folder / name], check=True)
+    logs = folder / "traced.path", folder / "traced.maps"
+    subprocess.run([folder / "single_step", *logs, folder / "traced", ROUNDS], env={}, check=True)
+    path = true_path.TruePath(*logs)
+    made = encoder.PtRecording(path, per_cpu=False, sync_bytes=SYNC_BYTES, slice_steps=10**9)
+    made.repeat(path, megabytes * 10**6).store(piece_size=2**21).write(recording)
+    return recording
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kymo", required=True)
+    parser.add_argument("--perf", required=True)
+    parser.add_argument("--inputs", required=True, type=Path, help="where to keep the trace")
+    parser.add_argument("--megabytes", type=int, default=50)
+    options = parser.parse_args()
+    if os.uname().machine != "x86_64":
+        print("Only x86-64 can make the Intel PT trace.")
+        return 0
+
+    recording = make_recording(options.inputs.resolve(), options.megabytes)
+    tools = options.kymo, options.perf
+    print(f"\n| {options.megabytes} MB of Intel PT | perf | kymo | Ratio |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["HOME"] = home  # so that neither tool has a cache
+        for case in CASES:
+            rounds = [[timed([tool, *case, "-i", str(recording)]).seconds for tool in tools]
+                      for _ in range(RUNS)]
+            ours, theirs = map(statistics.median, zip(*rounds))
+            print(f"| `{' '.join(case)}` | {theirs:.2f} s | {ours:.2f} s | {theirs / ours:.1f}× |",
+                  flush=True)
+        samples = [sorted(output_of([tool, *COMPARED, "-i", str(recording)]).splitlines())
+                   for tool in tools]
+    if samples[0] and samples[0] == samples[1]:
+        return 0
+    print("  the decoded samples differ", file=sys.stderr)
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,42 @@
+/*
+ * Which thread ran on each CPU, and what each process had mapped, at any time. The timeline knows
+ * this only for its present moment, while pieces of trace are decoded ahead of it and at once. Once
+ * it is built, any thread may ask it.
+ */
+#pragma once
+
+#include "profile/machine.h"
+
+struct task_id {
+	uint32_t pid;
+	uint32_t tid;
+};
+
+/* A stretch of time in which a process's mappings stayed the same. */
+struct era {
+	uint64_t start;
+	struct address_space *space;
+	bool is_last; /* of its program: nothing follows, or an exec does */
+};
+
+struct history {
+	struct machine machine;
+	struct map eras_by_pid;
+	struct map turns_by_cpu;
+	struct map pid_by_tid; /* -> 1 + pid */
+};
+
+/* The records are in order of time. */
+MUST_USE struct error *history_build(struct history *history, const record_list *records,
+				     const struct recording_info *info,
+				     struct binary_set *binaries);
+void history_deinit(struct history *history);
+
+/* False if the recording does not say. */
+bool history_task_on(const struct history *history, uint32_t cpu, uint64_t time,
+		     struct task_id *task);
+struct task_id history_task(const struct history *history, uint32_t tid);
+/* NULL for an unknown process. */
+const struct era *history_era(const struct history *history, uint32_t pid, uint64_t time);
+/* A trace's clock lags a little, so where nothing is mapped yet, this gives what soon will be. */
+struct mapping era_mapping(const struct era *era, uint64_t address);

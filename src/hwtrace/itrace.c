@@ -1,0 +1,125 @@
+#include "hwtrace/itrace.h"
+
+#include "abi/aux.h"
+#include "abi/decoded.h"
+#include "base/text.h"
+
+#define PERFS_OTHER_LETTERS "xpoIdfmMtaGlLsqAZ"
+#define PERFS_PERIOD_NS 100000
+
+/* Leaves `*number` alone if there are no digits. */
+static struct error *take_number(struct slice *rest, uint64_t *number, bool *is_there)
+{
+	struct slice digits = { rest->data, strspn(rest->data, "0123456789") };
+
+	*is_there = digits.size;
+	*rest = slice_from(*rest, digits.size);
+	if (digits.size && !parse_decimal(digits, number))
+		return error_usage("%.*s is too large", SLICE_ARGS(digits));
+	return NULL;
+}
+
+static struct error *take_period(struct slice *rest, struct itrace_options *options)
+{
+	static const struct {
+		const char *suffix;
+		enum period_unit unit;
+		uint64_t factor;
+	} units[] = {
+		{ "i", PERIOD_INSTRUCTIONS, 1 },       { "t", PERIOD_TICKS, 1 },
+		{ "ms", PERIOD_NANOSECONDS, 1000000 }, { "us", PERIOD_NANOSECONDS, 1000 },
+		{ "ns", PERIOD_NANOSECONDS, 1 },       { "", PERIOD_NANOSECONDS, 1 },
+	};
+	size_t i = 0;
+	bool is_there;
+
+	TRY(take_number(rest, &options->period, &is_there));
+	if (!is_there)
+		return NULL;
+	while (units[i].suffix[0] && !slice_eat(rest, units[i].suffix))
+		i++;
+	if (__builtin_mul_overflow(options->period, units[i].factor, &options->period))
+		return error_usage("the period is too long");
+	options->unit = options->period ? units[i].unit : PERIOD_INSTRUCTIONS;
+	options->period = MAX(options->period, 1);
+	return NULL;
+}
+
+static struct error *take_depth(struct slice *rest, struct itrace_options *options)
+{
+	uint64_t depth = ITRACE_STACK_MAX;
+	bool is_there;
+
+	TRY(take_number(rest, &depth, &is_there));
+	options->stack_depth = depth;
+	return depth && depth <= ITRACE_STACK_MAX ?
+		       NULL :
+		       error_usage("a stack has from 1 to %d frames", ITRACE_STACK_MAX);
+}
+
+static struct error *take_letter(struct slice *rest, struct itrace_options *options)
+{
+	char letter = rest->data[0];
+
+	*rest = slice_from(*rest, 1);
+	switch (letter) {
+	case 'i':
+		options->instructions = true;
+		return take_period(rest, options);
+	case 'g':
+		return take_depth(rest, options);
+	case 'b':
+		options->branches |= BRANCH_TAKEN;
+		return NULL;
+	case 'c':
+		options->branches |= BRANCH_CALL | BRANCH_TRACE_END;
+		return NULL;
+	case 'r':
+		options->branches |= BRANCH_RETURN | BRANCH_TRACE_BEGIN;
+		return NULL;
+	case 'w':
+		options->ptwrites = true;
+		return NULL;
+	case 'e':
+		options->errors = true;
+		return NULL;
+	default:
+		return error_usage("%s '%c'; there are i (instructions, as in i100us or i1000i), g "
+				   "(their stacks), b (branches), c (calls), r (returns), w "
+				   "(PTWRITE) and e (errors)",
+				   strchr(PERFS_OTHER_LETTERS, letter) ?
+					   "kymo lacks perf's letter" :
+					   "there is no letter",
+				   letter);
+	}
+}
+
+struct error *itrace_parse(const char *text, struct itrace_options *options)
+{
+	*options = (struct itrace_options){ .is_given = text[0] };
+	for (struct slice rest = slice_of(text); rest.size;)
+		TRY(take_letter(&rest, options));
+	if (options->stack_depth && !options->instructions)
+		return error_usage("g gives stacks to the samples of i, so it needs that too");
+	return NULL;
+}
+
+struct error *itrace_complete(struct itrace_options *options, uint32_t auxtrace_kind,
+			      bool is_listing)
+{
+	bool is_bts = auxtrace_kind == AUXTRACE_INTEL_BTS;
+
+	if (!options->is_given) {
+		TRY(itrace_parse(is_bts ? "be" : is_listing ? "cwe" : "i1000ig", options));
+		options->is_given = false;
+	}
+	if (is_bts && options->instructions && !options->branches)
+		return error_usage("Intel BTS records only branches; use --itrace=b");
+	options->instructions &= !is_bts;
+	options->ptwrites &= !is_bts;
+	if (options->unit == PERIOD_DEFAULT) {
+		options->unit = is_listing ? PERIOD_INSTRUCTIONS : PERIOD_NANOSECONDS;
+		options->period = is_listing ? 1 : PERFS_PERIOD_NS;
+	}
+	return NULL;
+}

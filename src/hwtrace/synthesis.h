@@ -1,0 +1,48 @@
+/*
+ * Turns steps into sample records. This is the part of decoding that runs in order of time, since a
+ * thread's call stack follows it from one CPU's stream to another's.
+ */
+#pragma once
+
+#include "hwtrace/itrace.h"
+#include "hwtrace/path.h"
+
+/* Where one stream stands. Zero it and set the first three members. */
+struct synthesis_lane {
+	uint32_t cpu;
+	struct task_id task;
+	uint64_t time;
+
+	struct call_stack *stack; /* the task's, once it is needed */
+	uint64_t holes; /* so far, in which any thread may have run unseen */
+	bool is_following;
+	uint64_t unsampled; /* instructions */
+	uint64_t next_sample_time;
+};
+
+struct synthesis {
+	struct itrace_options options;
+	bool is_timed;
+	bool is_bts;
+	struct ledger *ledger;
+	struct event *instructions; /* each is NULL unless it is wanted */
+	struct event *branches;
+	struct event *ptwrites;
+	struct map stacks; /* by tid */
+	struct record_store store;
+	u64_vec chain;
+};
+
+/* Adds its events to the source's, and tells `context` which steps it needs. */
+MUST_USE struct error *synthesis_init(struct synthesis *synthesis,
+				      const struct itrace_options *options, struct source *source,
+				      struct trace_context *context);
+void synthesis_deinit(struct synthesis *synthesis);
+
+/* For any step but a STEP_TIME. */
+MUST_USE struct error *synthesis_take_step(struct synthesis *synthesis, struct synthesis_lane *lane,
+					   const struct step *step, record_list *out);
+MUST_USE struct error *synthesis_take_gap(struct synthesis *synthesis, struct synthesis_lane *lane,
+					  const struct trace_gap *gap, record_list *out);
+/* For the recording's own records, in their turn. */
+void synthesis_take_record(struct synthesis *synthesis, const struct record *record);
