@@ -76,6 +76,7 @@ static struct error *watch(struct settings *settings, int *status)
 	TRY(live_open(&live, &watching->events, &source));
 	stats.source = source;
 	TRY(kvm_settings_start(&settings->kvm, &stats));
+	settings->kvm.block.pids = &watching->target.pids;
 	TRY(live_start(source));
 	results_to_stdout(&results, false);
 	TRY(results_close(&results, show(settings, &stats, &results.output, status)));

@@ -66,6 +66,7 @@ struct error *kvm_settings_start(struct kvm_settings *settings, struct kvm_stats
 	settings->options.slow_kind = settings->block.view.kind;
 	settings->options.notices = notices_to_stderr;
 	settings->block.stats = stats;
+	settings->block.pids = &settings->options.pids;
 	stats->options = &settings->options;
 	if (settings->block.histogram && settings->block.format == FORMAT_CSV)
 		return error_usage("--histogram comes as text or JSON");

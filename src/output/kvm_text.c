@@ -120,8 +120,7 @@ static void write_text(const struct kvm_block *block, const struct kvm_table *ta
 			      block->view.of_interval ? "\nThe interval that ends at %.2f s\n" :
 							"\nTotals of the whole run, %.2f s\n",
 			      block->seconds);
-	put_ids("\nAnalyze events for all VMs", "\nAnalyze events for pid(s)",
-		&stats->options->pids, out);
+	put_ids("\nAnalyze events for all VMs", "\nAnalyze events for pid(s)", block->pids, out);
 	put_ids(", all VCPUs", ", VCPU", &stats->options->vcpus, out);
 	buffer_puts(out, ":\n\n");
 	put_rows(&table->table, out);

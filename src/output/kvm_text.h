@@ -8,6 +8,7 @@ struct kvm_block {
 	struct kvm_view view;
 	enum output_format format; /* JSON takes one line */
 	const char *histogram; /* the name of a row whose distribution follows; or NULL */
+	const u32_vec *pids; /* that were watched, or chosen from a recording; empty for all */
 	double seconds; /* since a live run began; 0 for a recording */
 };
 

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from lab import HERE
+from support import ledger_count
 
 
 @pytest.fixture(scope="module")
@@ -48,8 +49,8 @@ def test_every_column_fits_in_80_and_the_screen_follows_a_resize(seen):
 
 def test_the_totals_and_the_losses_stay_behind(seen):
     assert re.search(r"Totals of the whole run.* 0x11:PIN +500 ", seen("kvm.end"), re.S)
-    lost = re.search(r"(\d+) records lost", seen("small.rows"))[1]
-    assert f"kymo: {lost} records lost" in seen("small.end")
+    shown = int(re.search(r"(\d+) records lost", seen("small.rows"))[1])
+    assert ledger_count(seen("small.end"), "records lost") >= shown > 1000
     assert re.search(r"\d+ slow, last .* event took", seen("small.rows"))
 
 

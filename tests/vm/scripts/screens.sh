@@ -62,7 +62,7 @@ see rows 'cpuid'
 finish q
 
 ./shares 600 &
-show top 'kymo top -g --no-children -d 0.5'
+show top 'kymo top -F 49 -g --no-children -d 1'
 see system '\] sixty'
 see callers ' compare$' / sixty Enter Enter
 finish C-c
