@@ -43,7 +43,7 @@ def footprint(pid: int) -> tuple[float, int]:
 def measure(kymo: str, seconds: float, rate: float) -> int:
     command = [kymo, "top", "-g", "-s", "pid,dso,sym", sys.executable, __file__, "--churn",
                "--seconds", str(seconds + 1), "--rate", str(rate)]
-    means = []
+    means: list[float] = []
     print("| Until | Resident | Open files |\n|---|---|---|")
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as top:
         start = time.monotonic()
@@ -52,7 +52,7 @@ def measure(kymo: str, seconds: float, rate: float) -> int:
             while not readings or time.monotonic() < start + seconds * part / PARTS:
                 readings.append(footprint(top.pid))
                 time.sleep(0.1)
-            resident, files = map(statistics.mean, zip(*readings))
+            resident, files = map(statistics.fmean, zip(*readings))
             means.append(resident)
             print(f"| {seconds * part / PARTS:.0f} s | {resident:.1f} MB | {files:.0f} |",
                   flush=True)

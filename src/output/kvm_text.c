@@ -42,9 +42,9 @@ static const char *bar_of(const struct distribution *found, size_t octave)
 {
 	static const char longest[] = "########################################";
 	size_t width = strlen(longest);
+	uint64_t highest = MAX(found->highest, 1);
 
-	return longest + width -
-	       (found->counts[octave] * width + found->highest - 1) / found->highest;
+	return longest + width - (found->counts[octave] * width + highest - 1) / highest;
 }
 
 struct error *kvm_histogram_fill(struct table *table, const struct kvm_block *block)

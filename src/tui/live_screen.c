@@ -96,7 +96,11 @@ struct error *live_screen_run(struct live_screen *live)
 	AUTO_CLOSE int news_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	struct run run = { live, PTHREAD_MUTEX_INITIALIZER, news_fd };
 	pthread_t thread;
-	int errnum = news_fd < 0 ? errno : thread_start(&thread, analyse, &run);
+
+	if (news_fd < 0)
+		return error_system(errno, "cannot prepare the screen");
+
+	int errnum = thread_start(&thread, analyse, &run);
 
 	if (errnum)
 		return error_system(errnum, "cannot start a thread");

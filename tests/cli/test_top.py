@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -169,10 +170,13 @@ def test_a_pause_holds_the_picture(phases):
     with Top(f"{phases} first 500; hold; {phases} second 500; touch done; hold; "
              f"{phases} second 90; hold") as top:
         top.wait_for("] first")
-        paused = top.after("Space", "[paused]")
+        top.after("Space", "[paused]")
+        paused = top.text()
         top.release()
         wait_until(Path("done").exists)
-        assert top.after("? ?", "[paused]") == paused
+        time.sleep(0.3)  # for a few refreshes
+        top.after("?", "Keys")
+        top.after("?", lambda text: text == paused)
         top.after("Space", lambda text: "[paused]" not in text)
         top.release()
         top.wait_for("] second")
