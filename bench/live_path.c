@@ -1,10 +1,10 @@
 /* Times the live path of `kvm stat` on one core: from a ring in memory to the table's rows. */
 #include "analysis/kvm_stats.h"
 #include "capture/drain.h"
-#include "capture/waiting.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <time.h>
 
 #define RINGS 2
 #define RING_SIZE MIB
@@ -84,6 +84,14 @@ static struct error *read_rings(struct source *source, struct source_batch *batc
 	return NULL;
 }
 
+static uint64_t cpu_time_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
 static struct error *run(struct bench *bench, struct kvm_stats *stats)
 {
 	uint64_t spent = 0;
@@ -96,9 +104,9 @@ static struct error *run(struct bench *bench, struct kvm_stats *stats)
 	for (int round = 0; round < ROUNDS; round++) {
 		for (uint32_t i = 0; i < 2 * RINGS * EXITS_PER_ROUND; i++)
 			produce(bench, i % RINGS, i / RINGS % 2 ? 1 : 2, i % 13);
-		spent -= monotonic_ns();
+		spent -= cpu_time_ns();
 		TRY(kvm_stats_read(stats));
-		spent += monotonic_ns();
+		spent += cpu_time_ns();
 	}
 	vec_for_each(row, &stats->rows)
 		exits += row->current.count;
