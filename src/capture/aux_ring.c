@@ -147,11 +147,10 @@ struct error *aux_ring_snapshot(struct aux_ring *aux, size_t limit, struct drain
 	uint64_t from = aux->position;
 	uint64_t head = from + ((read_head(aux) - from) & (size - 1));
 
-	/* How many laps there were is not known. One stands for them, so that offsets show a gap.
-	 */
+	/* How many laps there were is not known. We count the fewest that leave a gap. */
 	if (!is_as_last_seen(aux, span_of(aux, head, from + size))) {
-		from = head;
-		head += size;
+		from = head == from ? head + size : head;
+		head = from + size;
 	}
 	TRY(add_pieces(aux, head - MIN(head - from, limit), head, drain));
 

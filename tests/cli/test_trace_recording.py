@@ -286,6 +286,7 @@ def test_filters_get_offsets_in_files(model, program):
 @pytest.mark.parametrize("text, words", [
     ("spel", "no function 'spel' in trace_cpu or its libraries"),
     ("number", "no function 'number'"),
+    ("realpath", "choose from realpath#1 to realpath#2"),  # libc has two versions
     ("spell#2", "has 1 of that name"),
     ("spell / main", "ends before it starts"),
     ("spell, main, spell", "2 address ranges"),

@@ -50,12 +50,15 @@ class Model:
                     env=self.env, **settings)
 
     def calls(self):
-        """The number and the thread of each call that was traced whole."""
-        lines = (self.folder / "calls").read_text().splitlines()
-        return [tuple(map(int, line.split())) for line in lines]
+        return read_calls(self.folder / "calls")
 
     def written(self):
         return (self.folder / "bytes").read_bytes()
+
+
+def read_calls(path):
+    """The number and the thread of each call that was traced whole."""
+    return [tuple(map(int, line.split())) for line in path.read_text().splitlines()]
 
 
 def decoded_calls(*arguments, decoder=perf, **options):

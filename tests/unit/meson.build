@@ -7,7 +7,7 @@ unpadded = cc.get_id() == 'clang' ? ['-mllvm', '-asan-globals=0'] : []
 foreach name : [
   'address_space', 'arch', 'base', 'counts', 'events', 'order', 'records', 'ring', 'symbols', 'text_output',
   'fading', 'writer',
-  'group_deltas', 'memory_events', 'overwriting',
+  'aux_ring', 'group_deltas', 'memory_events', 'overwriting',
 ]
   test(
     name,

@@ -2,14 +2,21 @@
 
 import pytest
 
-from support import TRUNCATED, assert_one_error, share
+from lab import HERE, Program
+from support import TRUNCATED, assert_one_error, perf, run, share
+from trace_model import Model, decoded_calls, pieces, read_calls
 
 SPINNING = "_start", "main", "descend", "bottom"
 
 
 @pytest.fixture(scope="module")
-def guest(boot):
-    return boot("x86_64", "system.sh", ["recurse.c", "shares.c"], ["--cpus", 2])
+def guest(boot, tmp_path_factory):
+    model = Model(tmp_path_factory.mktemp("model"), None, None)
+    run(["tar", "-cf", "sysfs.tar", "sysfs"], cwd=model.folder)
+    programs = ["recurse.c", "shares.c", "trace_cpu.c",
+                Program("trace_kernel", "trace_kernel.c", ["-shared", "-fPIC"])]
+    return boot("x86_64", "system.sh", programs, ["--cpus", 2],
+                [model.folder / "sysfs.tar", HERE / "scripts" / "traces.sh"])
 
 
 def of_thread(stacks, name):
@@ -78,3 +85,18 @@ def test_module_code_has_its_modules_name_and_symbols(guest):
     assert named["[9p]", "v9fs_issue_write"] > 5
     assert named["[9pnet]", "p9_client_write"] > 5
     assert any(module == "[9pnet_virtio]" for module, _ in named)
+
+
+def test_a_hardware_trace_of_whole_cpus_tells_the_threads_apart(guest, tmp_path):
+    path = guest.recording("traced")
+    (tmp_path / "mnt").symlink_to(guest.folder)
+    assert {piece.cpu for piece in pieces(path)} == {0, 1}
+    assert "SWITCH_CPU_WIDE" in perf("report", "--stats", "-i", path).stdout
+    calls = read_calls(guest.folder / "traced.calls")
+    assert decoded_calls("-i", path, "--symfs", tmp_path) == calls and len(calls) == 305
+
+
+def test_an_address_filter_finds_a_function_of_the_kernel(guest):
+    assert {piece.cpu for piece in pieces(guest.recording("filtered"))} == {0}
+    address = guest.step("vfs_read").stdout.split()[0]
+    assert (guest.folder / "filtered.filter").read_text().startswith(f"filter 0x{address}/0x")

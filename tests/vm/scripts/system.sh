@@ -52,3 +52,5 @@ profile kernel /usr/bin/dd if=/dev/urandom of=/dev/null bs=1M count=50
 record modules /usr/bin/dd if=/dev/zero of=written bs=512 count=2000 oflag=direct
 step modules.report kymo report -i modules.data -s dso,symbol --format json
 step module_symbols grep -F '[9p' /proc/kallsyms
+
+sh traces.sh
