@@ -198,8 +198,7 @@ static void run(struct model_event *event, long calls)
 		WAIT_UNTIL(ring->written || free_room(ring) > watermark + 2 * LONGEST_CALL);
 		pthread_mutex_lock(&model->lock);
 		trace_call(event);
-		/* A thread that leaves its CPU ends the transaction too, but let the recorder see
-		 * to that. */
+		/* A step ends like a time slice. A ring that overwrites waits to be disabled. */
 		if (!ring->overwrites && (ring->written >= watermark || !calls))
 			end_transaction(ring, 0);
 		pthread_mutex_unlock(&model->lock);
@@ -222,11 +221,27 @@ static void flood(struct model_event *event, bool disables_late)
 	WAIT_UNTIL(event->is_enabled);
 }
 
+static bool parent_sleeps(void)
+{
+	char path[64];
+	char state = 0;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", getppid());
+
+	FILE *file = fopen(path, "r");
+
+	REQUIRE(file && fscanf(file, "%*d %*s %c", &state) == 1);
+	fclose(file);
+	return state == 'S';
+}
+
+/* The model cannot end a transaction when it is preempted, so the two must not take turns. */
 static void run_child(struct model_event *event, long calls)
 {
 	int status;
 
 	if (fork() == 0) {
+		WAIT_UNTIL(parent_sleeps());
 		if (my_event())
 			run(event, calls);
 		exit(0);

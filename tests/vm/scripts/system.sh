@@ -16,18 +16,19 @@ record cpu1 -C 1 -F 250 sleep 1
 step cpu1.report kymo report -i cpu1.data --no-children -s cpu,comm --format json
 
 # The recorder stays in the foreground, since a shell's background jobs ignore SIGINT.
+# Its file is not on 9p, where one that is read while it grows may get holes.
 record_until_sigint() {
 	read -r recorder _ </proc/self/stat
 	{
-		until kymo report --stats -i sigint.data 2>&1 | grep -Eq 'SAMPLE events: +[0-9]{3}'; do
+		until kymo report --stats -i /tmp/sigint.data 2>&1 | grep -Eq 'SAMPLE events: +[0-9]{3}'; do
 			sleep 0.5
 		done
 		kill -INT "$recorder"
 	} &
-	exec kymo record -a -F 250 -o sigint.data
+	exec kymo record -a -F 250 -o /tmp/sigint.data
 }
 step sigint record_until_sigint
-step sigint.report kymo report -i sigint.data --no-children -s comm --format json
+step sigint.report kymo report -i /tmp/sigint.data --no-children -s comm --format json
 
 # The first joins a cgroup, and a user's process takes the place of the second.
 kill "$second"
