@@ -44,7 +44,8 @@ MUST_USE static inline struct error *code_cache_find(struct code_cache *cache,
 						     uint64_t address,
 						     const struct code_block **block)
 {
-	struct cached_block *entry = &cache->recent[hash_u64(address) >> (64 - CODE_CACHE_BITS)];
+	/* Neighbours in the code stay neighbours here, and share pages. */
+	struct cached_block *entry = &cache->recent[(address ^ address >> CODE_CACHE_BITS) % BIT(CODE_CACHE_BITS)];
 
 	if (__builtin_expect(entry->address != address || entry->era != era ||
 				     entry->mode != mode || !entry->block,

@@ -269,8 +269,12 @@ static struct error *run_lane(struct trace_decoder *decoder, struct lane *lane, 
 	if (!segment->is_decoded)
 		TRY(decode_from(decoder, segment));
 	while (lane->step < segment->steps.count) {
-		const struct step *step = &segment->steps.items[lane->step++];
+		const struct step *steps = segment->steps.items;
+		/* The last one is left over, so that there is always one to take. */
+		const struct step *step = synthesis_skim(&decoder->synthesis, &lane->state,
+							 steps + lane->step, vec_last(&segment->steps));
 
+		lane->step = (size_t)(step - steps) + 1;
 		if (step->kind == STEP_TIME) {
 			lane->state.time = MAX(lane->state.time, step->to);
 			return NULL;

@@ -60,8 +60,8 @@ struct error *synthesis_init(struct synthesis *synthesis, const struct itrace_op
 	if (own->unit == PERIOD_TICKS)
 		own->period = MAX(time_from_tsc(&scale, own->period), 1);
 	context->keeps_all_runs = own->instructions;
-	context->kept_branches =
-		own->branches ? own->branches | BRANCH_CALL | BRANCH_RETURN | BRANCH_EDGES : 0;
+	context->kept_branches = synthesis->notable_branches =
+		own->branches || own->stack_depth ? own->branches | BRANCH_CALL | BRANCH_RETURN | BRANCH_EDGES : 0;
 
 	if (own->instructions)
 		TRY(add_event(source, context, DECODED_INSTRUCTIONS,
@@ -305,6 +305,29 @@ static struct error *put_error(struct synthesis *synthesis, struct synthesis_lan
 	auxtrace_error_encode(&error, room);
 	end_record(synthesis, lane, NULL, out);
 	return NULL;
+}
+
+/* How many instructions may pass before the one that is to be sampled. */
+static uint64_t instructions_to_spare(const struct synthesis *synthesis,
+				      const struct synthesis_lane *lane)
+{
+	if (synthesis->options.unit == PERIOD_INSTRUCTIONS)
+		return synthesis->options.period - lane->unsampled - 1;
+	return lane->time < lane->next_sample_time ? UINT64_MAX : 0;
+}
+
+const struct step *synthesis_skim(const struct synthesis *synthesis, struct synthesis_lane *lane,
+				  const struct step *step, const struct step *end)
+{
+	uint64_t spare = instructions_to_spare(synthesis, lane);
+	uint64_t passed = 0;
+
+	for (; synthesis->instructions && step < end && step->kind == STEP_RUN &&
+	       !(step->flags & synthesis->notable_branches) && passed + step->count <= spare;
+	     step++)
+		passed += step->count;
+	lane->unsampled += passed;
+	return step;
 }
 
 struct error *synthesis_take_step(struct synthesis *synthesis, struct synthesis_lane *lane,

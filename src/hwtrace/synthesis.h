@@ -25,6 +25,7 @@ struct synthesis {
 	bool is_timed;
 	bool is_bts;
 	struct ledger *ledger;
+	unsigned notable_branches; /* the flags of those that are wanted, or move a stack that is */
 	struct event *instructions; /* each is NULL unless it is wanted */
 	struct event *branches;
 	struct event *ptwrites;
@@ -39,6 +40,9 @@ MUST_USE struct error *synthesis_init(struct synthesis *synthesis,
 				      struct trace_context *context);
 void synthesis_deinit(struct synthesis *synthesis);
 
+/* Takes the steps from `step` on that only count instructions, and returns the first other. */
+const struct step *synthesis_skim(const struct synthesis *synthesis, struct synthesis_lane *lane,
+				  const struct step *step, const struct step *end);
 /* For any step but a STEP_TIME. */
 MUST_USE struct error *synthesis_take_step(struct synthesis *synthesis, struct synthesis_lane *lane,
 					   const struct step *step, record_list *out);
