@@ -23,13 +23,18 @@ struct range {
 	uint64_t end;
 };
 
-struct resolver {
+struct translator {
 	const struct target *target;
 	const char *command;
 	const struct search_paths *search;
 	bool has_kernel;
-	struct buffer *out;
+	struct buffer ranges;
 };
+
+static void translator_deinit(struct translator *translator)
+{
+	buffer_deinit(&translator->ranges);
+}
 
 static struct slice take_word(const char **text, const char *ends)
 {
@@ -112,14 +117,14 @@ static struct error *find_function(struct lookup *lookup, struct slice text, str
 }
 
 /* `path` is NULL for the kernel. `*is_found` is false if START is a name that is not there. */
-static struct error *find_range(const struct resolver *resolver, const struct clause *clause,
+static struct error *find_range(const struct translator *translator, const struct clause *clause,
 				const char *path, struct range *range, bool *is_found)
 {
-	AUTO(lookup_close) struct lookup lookup = { .search = *resolver->search };
+	AUTO(lookup_close) struct lookup lookup = { .search = *translator->search };
 	bool has_address = parse_number(clause->start, &range->start);
 	uint64_t size = 0;
 	bool has_size = parse_number(clause->size, &size);
-	struct range last;
+	struct range last = { 0 };
 
 	if (has_address && !clause->size.size)
 		return error_usage("an address needs a size; " SYNTAX);
@@ -145,7 +150,7 @@ static struct error *find_range(const struct resolver *resolver, const struct cl
 	return range->end > range->start ? NULL : error_usage("the range ends before it starts");
 }
 
-static struct error *list_files(const struct resolver *resolver, const struct clause *clause,
+static struct error *list_files(const struct translator *translator, const struct clause *clause,
 				path_list *files)
 {
 	struct path given;
@@ -154,7 +159,7 @@ static struct error *list_files(const struct resolver *resolver, const struct cl
 	if (!clause->file.size)
 		return parse_number(clause->start, &unused) ?
 			       NULL :
-			       target_list_files(resolver->target, resolver->command, files);
+			       target_list_files(translator->target, translator->command, files);
 	TRY(vec_reserve(files, 1));
 	/* perf's decoder compares the name with those of the mappings. */
 	files->items[0] = realpath(path_format(&given, "%.*s", SLICE_ARGS(clause->file)), NULL);
@@ -162,46 +167,46 @@ static struct error *list_files(const struct resolver *resolver, const struct cl
 	return files->count ? NULL : error_system(errno, "%s", given.text);
 }
 
-static struct error *put_range(const struct resolver *resolver, const struct clause *clause,
+static struct error *put_range(struct translator *translator, const struct clause *clause,
 			       const char *path, struct range range)
 {
 	if (path && strpbrk(path, BLANKS ","))
 		return error_failed("the kernel takes no blank or comma in a path, and that of the "
 				    "code is '%s'; give a hard link to it after an '@'",
 				    path);
-	if (path && target_is_system_wide(resolver->target))
+	if (path && target_is_system_wide(translator->target))
 		return error_usage("the kernel follows a file's addresses only in given processes, "
 				   "not with -a, -C or -G");
-	if (!path && !resolver->has_kernel)
+	if (!path && !translator->has_kernel)
 		return error_usage("without '@ FILE' the address is the kernel's, and the event "
 				   "leaves the kernel out");
-	buffer_printf(resolver->out, "%s%s 0x%" PRIx64 "/0x%" PRIx64 "%s%s",
-		      resolver->out->size ? "," : "", clause->stops ? "stop" : "filter",
+	buffer_printf(&translator->ranges, "%s%s 0x%" PRIx64 "/0x%" PRIx64 "%s%s",
+		      translator->ranges.size ? "," : "", clause->stops ? "stop" : "filter",
 		      range.start, range.end - range.start, path ? "@" : "", path ?: "");
 	return NULL;
 }
 
-static struct error *resolve_clause(const struct resolver *resolver, const struct clause *clause)
+static struct error *resolve_clause(struct translator *translator, const struct clause *clause)
 {
 	AUTO(path_list_deinit) path_list files = { 0 };
 	struct range range = { 0 };
 	bool is_found = false;
 	uint64_t unused;
 
-	TRY(list_files(resolver, clause, &files));
+	TRY(list_files(translator, clause, &files));
 	vec_for_each(path, &files) {
-		TRY(find_range(resolver, clause, *path, &range, &is_found));
+		TRY(find_range(translator, clause, *path, &range, &is_found));
 		if (is_found)
-			return put_range(resolver, clause, *path, range);
+			return put_range(translator, clause, *path, range);
 	}
 
 	bool tries_kernel = !clause->file.size &&
-			    (resolver->has_kernel || parse_number(clause->start, &unused));
+			    (translator->has_kernel || parse_number(clause->start, &unused));
 
 	if (tries_kernel)
-		TRY(find_range(resolver, clause, NULL, &range, &is_found));
+		TRY(find_range(translator, clause, NULL, &range, &is_found));
 	if (is_found)
-		return put_range(resolver, clause, NULL, range);
+		return put_range(translator, clause, NULL, range);
 	if (!files.count)
 		return error_failed("there is no function '%.*s'%s; name its file after an '@'",
 				    SLICE_ARGS(clause->start),
@@ -212,26 +217,23 @@ static struct error *resolve_clause(const struct resolver *resolver, const struc
 			    tries_kernel ? ", nor in the kernel" : "");
 }
 
-static struct error *resolve_filter(struct resolver *resolver, struct event_spec *spec)
+static struct error *resolve_filter(struct translator *translator, struct event_spec *spec)
 {
-	AUTO(buffer_deinit) struct buffer ranges = { 0 };
 	const char *text = spec->filter;
 	struct trace_traits traits;
 	struct clause clause;
 	size_t count = 0;
 
 	TRY(trace_pmu_traits(PMU_DIRECTORY, spec, &traits));
-	resolver->has_kernel = !spec->attr.exclude_kernel;
-	resolver->out = &ranges;
 	do {
 		if (count++ == traits.address_ranges)
 			return error_failed("this CPU has %zu address ranges for %s",
 					    traits.address_ranges, auxtrace_kind_name(spec->trace));
 		TRY(parse_clause(&text, &clause));
-		TRY(resolve_clause(resolver, &clause));
+		TRY(resolve_clause(translator, &clause));
 	} while (*text);
-	TRY(buffer_check(&ranges));
-	TRY_ALLOC(spec->address_ranges = strdup(buffer_text(&ranges)));
+	TRY(buffer_check(&translator->ranges));
+	TRY_ALLOC(spec->address_ranges = strdup(buffer_text(&translator->ranges)));
 	spec->filter = spec->address_ranges;
 	return NULL;
 }
@@ -240,10 +242,12 @@ struct error *address_filters_resolve(event_spec_list *events, const struct targ
 				      const char *command, const struct search_paths *search)
 {
 	vec_for_each(spec, events) {
-		struct resolver resolver = { target, command, search };
+		AUTO(translator_deinit)
+		struct translator translator = { target, command, search,
+						 !spec->attr.exclude_kernel };
 
 		if (spec->trace && spec->filter)
-			TRY(error_context(resolve_filter(&resolver, spec), "bad filter '%s'",
+			TRY(error_context(resolve_filter(&translator, spec), "bad filter '%s'",
 					  spec->filter));
 	}
 	return NULL;

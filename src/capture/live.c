@@ -166,8 +166,7 @@ static struct error *drain_round(struct live *live, bool is_last)
 	/* Samples that are read only at the end may be older than anything. */
 	uint64_t horizon = live->options.sampling->overwrites ? 0 : live->drain.newest_time;
 
-	/* Here, so that a reader of a pipe has each piece of trace before the switch that ends it.
-	 */
+	/* Here, so that a pipe has each piece of trace before the switch that ends it. */
 	TRY(is_last ? tracer_finish(&live->tracer) : tracer_drain(&live->tracer));
 	TRY(drain_rings(live));
 	if (live->was_crowded &&

@@ -31,6 +31,10 @@ static struct error *check_request(const struct event_spec *spec, bool is_alone,
 	if (!sampling->trace.is_allowed)
 		return error_usage("%s takes no samples; 'kymo record' stores its trace",
 				   spec->name);
+	if (sampling->with_waits)
+		return error_usage(
+			"--off-cpu cannot go with a hardware trace: perf's decoder gives up at "
+			"its heartbeats");
 	if (sampling->overwrites)
 		return error_usage("--overwrite is for samples; -S keeps only the end of a trace");
 	if (spec->attr.sample_period || spec->stacks.method > STACKS_NONE || spec->reads_group ||
@@ -139,7 +143,5 @@ struct error *trace_plan_init(struct trace_plan *trace, event_spec_list *events,
 	if (!trace->per_thread)
 		info->pt.switches =
 			target_is_system_wide(target) ? SWITCHES_CPU_WIDE : SWITCHES_OF_TASKS;
-	if (sampling->with_waits) /* its event brings the switches */
-		return NULL;
 	return info->pt.switches || sampling->with_switches ? add_switches(events) : NULL;
 }

@@ -237,8 +237,7 @@ static struct error *parse_long(struct parser *parser, const char *word)
 	return error_context(apply(parser, option, offset, attached), "--%s", option->name);
 }
 
-/* A value that may be left out starts with a digit or a letter that it names: -za is two options.
- */
+/* An optional value starts with a digit, or a letter that it names: -za is two options. */
 static bool starts_value(const struct option_spec *option, char next)
 {
 	if (!option->value || !next)

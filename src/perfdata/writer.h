@@ -33,8 +33,7 @@ DEFINE_OWNED(writer);
 MUST_USE struct error *writer_publish(struct writer *writer);
 /* Appends whole records as one round: none that follows may be older than those before these. */
 MUST_USE struct error *writer_add_round(struct writer *writer, struct buffer *records);
-/* Appends an AUXTRACE record and its trace. They are never compressed, so that an index can point
- * at them. */
+/* Appends an AUXTRACE record and its trace, uncompressed so that an index can point at it. */
 MUST_USE struct error *writer_add_trace(struct writer *writer, struct bytes piece);
 /* After a failure of any of these, the file still holds all earlier rounds. */
 MUST_USE struct error *writer_finish(struct writer *writer);

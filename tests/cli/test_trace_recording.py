@@ -72,6 +72,7 @@ def test_each_call_goes_to_its_thread(model, options):
     model.record(f"{PT} -m ,16K {options}", "run=300 child=900 run=10 move run=50 child=20 run=1")
     assert len({tid for _, tid in model.calls()}) == 3
     assert decoded_calls() == model.calls()
+    assert decoded_calls(decoder=kymo) == model.calls()
 
 
 def test_through_a_pipe(model):
@@ -95,12 +96,14 @@ def test_attaching(model):
 
 @pytest.mark.parametrize("flood", ["flood", "late"])
 def test_the_trace_goes_on_after_truncation(model, flood):
-    model.record(f"{FREQUENT_SYNC} -m ,8K", f"run=100 {flood} run=500 {flood} run=500")
+    told = model.record(f"{FREQUENT_SYNC} -m ,8K",
+                        f"run=100 {flood} run=500 {flood} run=500").stderr
     assert_is_stream(pieces(), model.written())
     result = perf("script", "--itrace=e")
-    assert "AUX data lost 2 times" in result.stderr
+    assert "AUX data lost 2 times" in result.stderr and "AUX data lost 2 times" in told
     assert result.stdout.count("Lost trace data") == 2
     assert decoded_calls()[-300:] == model.calls()[-300:]
+    assert decoded_calls(decoder=kymo) == model.calls()
 
 
 def test_a_killed_recording_is_repaired(model):
@@ -129,7 +132,7 @@ def test_bts_skips_the_end_of_its_ring(model):
     assert len(model.written()) > 8 * 8192
     assert b"".join(piece.data for piece in pieces()) == model.written()
     assert all(piece.offset % 8192 % 24 == 0 for piece in pieces())
-    assert len(model.calls()) == 600
+    assert decoded_calls(decoder=kymo) == model.calls() and len(model.calls()) == 600
     assert_perf_decodes_bts()
 
 
@@ -220,6 +223,7 @@ def test_terms_go_over_the_defaults(model, capabilities, terms, config):
     ("-e {intel_pt//u,cpu-clock}", "in a group"),
     (f"{PT} -k mono", "kernel's own clock"),
     (f"{PT} -g", "--itrace"),
+    (f"{PT} --off-cpu", "cannot go with"),
     (f"{PT} --overwrite", "-S"),
     (f"{PT} -S1M -m ,64K", "does not fit"),
     (f"{PT} -Sex", "e512K"),

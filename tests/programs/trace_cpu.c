@@ -301,8 +301,7 @@ int main(int argc, char **argv)
 	for (int i = 0; i < model->count; i++)
 		model->events[i].is_enabled |= model->events[i].attr.enable_on_exec;
 	move_to_next_cpu();
-	/* A recorder that attaches to us tries an event out before it opens the one that it keeps.
-	 */
+	/* A recorder that attaches may not be ready yet. */
 	WAIT_UNTIL(my_event() && my_event()->is_enabled);
 	for (int i = 1; i < argc; i++)
 		take_step(argv[i], my_event());
