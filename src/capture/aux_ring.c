@@ -147,10 +147,9 @@ struct error *aux_ring_snapshot(struct aux_ring *aux, size_t limit, struct drain
 	uint64_t from = aux->position;
 	uint64_t head = from + ((read_head(aux) - from) & (size - 1));
 
-	/* How many laps there were is not known. We count the fewest that leave a gap. */
 	if (!is_as_last_seen(aux, span_of(aux, head, from + size))) {
-		from = head == from ? head + size : head;
-		head = from + size;
+		from = head;
+		head += size;
 	}
 	TRY(add_pieces(aux, head - MIN(head - from, limit), head, drain));
 
@@ -158,6 +157,7 @@ struct error *aux_ring_snapshot(struct aux_ring *aux, size_t limit, struct drain
 
 	memcpy(aux->last_seen + fresh.start, aux->data + fresh.start, fresh.first_size);
 	memcpy(aux->last_seen, aux->data, fresh.wrapped_size);
-	aux->position = head;
+	/* The code runs on untraced while we copy. A jump in the offsets tells decoders of that. */
+	aux->position = head + size;
 	return NULL;
 }

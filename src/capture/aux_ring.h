@@ -29,7 +29,7 @@ struct aux_ring {
 	struct perf_event_mmap_page *control; /* the ordinary ring's; NULL if it is not mapped */
 	const uint8_t *data;
 	struct aux_layout layout;
-	uint64_t position; /* in the stream, of the head when it was last read */
+	uint64_t position; /* the offset in the stream at which the next piece can start */
 	uint8_t *last_seen; /* if it overwrites */
 };
 

@@ -80,6 +80,8 @@ static void say_summary(const struct recorder_summary *summary, const char *path
 			      summary->samples == 1 ? "" : "s", buffer_text(&events));
 	say("wrote %s to %s (%.3f MB)", buffer_text(&contents),
 	    strcmp(path, "-") == 0 ? "standard output" : path, (double)summary->file_size / MIB);
+	if (summary->trace && !summary->trace_size)
+		say("the trace is empty: no code ran in its modes, or within its --filter");
 	if (summary->info->events.events.items[0]->attr.write_backward)
 		say("they span %.3f s; a larger -m keeps more, and so do smaller stacks "
 		    "(--call-graph fp)",

@@ -1,5 +1,6 @@
 """Records hardware traces from a model of the PMUs, and has perf decode them."""
 
+import json
 import os
 import platform
 import re
@@ -17,7 +18,7 @@ PMUS = Path("/sys/bus/event_source/devices")
 PT = "-e intel_pt//u"
 BTS = "-e intel_bts//u"
 FREQUENT_SYNC = "-e intel_pt/psb_period=0/u"  # every 2 KB, or 98 calls
-CALL_SIZE = 21
+DECODES = b"built without libipt" not in Path(KYMO).read_bytes()
 SPELL_SIZE = BITS * BIT_CODE_SIZE + 1
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the traces are x86's")
@@ -72,7 +73,7 @@ def test_each_call_goes_to_its_thread(model, options):
     model.record(f"{PT} -m ,16K {options}", "run=300 child=900 run=10 move run=50 child=20 run=1")
     assert len({tid for _, tid in model.calls()}) == 3
     assert decoded_calls() == model.calls()
-    assert decoded_calls(decoder=kymo) == model.calls()
+    assert not DECODES or decoded_calls(decoder=kymo) == model.calls()
 
 
 def test_through_a_pipe(model):
@@ -103,7 +104,7 @@ def test_the_trace_goes_on_after_truncation(model, flood):
     assert "AUX data lost 2 times" in result.stderr and "AUX data lost 2 times" in told
     assert result.stdout.count("Lost trace data") == 2
     assert decoded_calls()[-300:] == model.calls()[-300:]
-    assert decoded_calls(decoder=kymo) == model.calls()
+    assert not DECODES or decoded_calls(decoder=kymo) == model.calls()
 
 
 def test_a_killed_recording_is_repaired(model):
@@ -132,7 +133,8 @@ def test_bts_skips_the_end_of_its_ring(model):
     assert len(model.written()) > 8 * 8192
     assert b"".join(piece.data for piece in pieces()) == model.written()
     assert all(piece.offset % 8192 % 24 == 0 for piece in pieces())
-    assert decoded_calls(decoder=kymo) == model.calls() and len(model.calls()) == 600
+    assert len(model.calls()) == 600
+    assert not DECODES or decoded_calls(decoder=kymo) == model.calls()
     assert_perf_decodes_bts()
 
 
@@ -143,12 +145,15 @@ def test_a_ring_follows_its_thread(model, options):
     assert decoded_calls() == model.calls()
 
 
-def test_snapshots_do_not_overlap(model):
+def test_snapshots_do_not_overlap_and_their_pauses_show(model):
     """The third has the ring's end, though the ring has not been lapped; the fourth is empty."""
     model.record(f"{FREQUENT_SYNC} -Se -m ,16K",
                  "run=300 snapshot run=300 snapshot run=300 snapshot snapshot run=300")
     assert len(pieces()) == 4 and trace_info()["Snapshot mode"] == "1"
-    assert_is_stream(pieces(), model.written())
+    gapless = [piece._replace(offset=piece.offset % 16384 + 16384 * (number == 3))
+               for number, piece in enumerate(pieces())]
+    assert_is_stream(gapless, model.written())
+    assert json.loads(kymo("aux", "list", "--format", "json").stdout)[0]["gaps"] == 3
     calls = decoded_calls()
     assert calls == [call for call in model.calls() if call in calls] and len(calls) > 900
 

@@ -95,8 +95,7 @@ static void check_snapshots(bool head_is_a_place, size_t limit)
 
 		if (!kept)
 			continue;
-		assert_true(size == kept ? offset >= end : offset > end);
-		assert_true(size >= RING_SIZE || offset == end + size - kept);
+		assert_true(offset > end || !end);
 		end = offset + kept;
 	}
 	assert_int_equal(hardware.control.aux_tail, 0);
