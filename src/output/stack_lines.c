@@ -51,7 +51,7 @@ static struct error *format_frames(const struct stack_set *set, struct buffer *t
 		buffer_printf(text, "\"kind\":\"%s\"}", code_kind_name(frame->kind));
 		TRY(vec_push(ends, text->size));
 	}
-	return buffer_check(text);
+	return NULL;
 }
 
 static void put_row_members(const struct stack_set *set, const struct stack_row *row,
@@ -80,6 +80,10 @@ struct error *jsonl_write(const struct document *document, struct output *output
 	AUTO_FREE u64_vec ends = { 0 };
 
 	TRY(format_frames(set, &frames, &ends));
+
+	const char *text = buffer_text(&frames);
+
+	TRY(buffer_check(&frames));
 	vec_for_each(row, &set->rows) {
 		struct named_path path = stack_set_path(set, row->path);
 
@@ -90,7 +94,7 @@ struct error *jsonl_write(const struct document *document, struct output *output
 			const uint64_t *bounds = &ends.items[path.frames[i]];
 
 			buffer_putc(out, i ? ',' : '[');
-			buffer_put(out, frames.data + bounds[0], bounds[1] - bounds[0]);
+			buffer_put(out, text + bounds[0], bounds[1] - bounds[0]);
 		}
 		buffer_puts(out, "]}\n");
 		TRY(output_flush_if_full(output));
