@@ -228,7 +228,8 @@ static struct error *decode_from(struct trace_decoder *decoder, struct segment *
 	size_t workers = decoder->finders.count;
 	size_t bytes = needed->size;
 
-	decoder->wave.count = decoder->wave_taken = 0;
+	decoder->wave.count = 0;
+	decoder->wave_taken = 0;
 	TRY(add_to_wave(decoder, needed));
 	while (workers > 1 && decoder->decoded_by_time < decoder->by_time.count &&
 	       (bytes < workers * WAVE_BYTES_PER_WORKER ||
@@ -271,8 +272,9 @@ static struct error *run_lane(struct trace_decoder *decoder, struct lane *lane, 
 	while (lane->step < segment->steps.count) {
 		const struct step *steps = segment->steps.items;
 		/* The last one is left over, so that there is always one to take. */
-		const struct step *step = synthesis_skim(&decoder->synthesis, &lane->state,
-							 steps + lane->step, vec_last(&segment->steps));
+		const struct step *step =
+			synthesis_skim(&decoder->synthesis, &lane->state, steps + lane->step,
+				       vec_last(&segment->steps));
 
 		lane->step = (size_t)(step - steps) + 1;
 		if (step->kind == STEP_TIME) {

@@ -73,7 +73,8 @@ static const struct loss_description descriptions[LOSS_KINDS] = {
 				  "AUX data detected collision" },
 	[LOSS_TRACE_ERRORS] = { "trace_errors", "instruction trace error",
 				"instruction trace errors",
-				"the path is unknown from each to the next sync point; 'kymo "
+				"the path is unknown for a while after each, as in kernel or "
+				"missing code; 'kymo "
 				"script --itrace=e' lists them" },
 	[LOSS_UNDECODED_TRACES] = { "undecoded_traces", "piece of hardware trace skipped",
 				    "pieces of hardware trace skipped",

@@ -16,7 +16,7 @@ import pytest
 
 import hardware_trace as hw
 import true_path as tp
-from support import KYMO, assert_one_error, folded, kymo, ledger_count, need, perf, run
+from support import KYMO, assert_one_error, corpus, folded, kymo, ledger_count, need, perf, run
 
 IS_LONG = bool(os.environ.get("KYMO_TEST_LONG_TRACE"))
 ROUNDS = 110 if IS_LONG else 3
@@ -269,6 +269,17 @@ def test_the_exported_calls_nest_and_end_at_gaps(path):
     hw.BtsRecording(path).store().write()
     assert_one_error(kymo("export", "-f", "trace", status=1), "no clock")
     assert_one_error(kymo("report", "--itrace=i", status=2), "only branches")
+
+
+@pytest.mark.usefixtures("traced")
+def test_a_real_processors_clock_and_threads_are_read_as_perf_reads_them():
+    """Its code is missing, so all that can be found is where it came back from the kernel."""
+    def returns(tool):
+        script = tool("script", "-f", "-i", corpus() / "pt-4.14.data", "--itrace=b", "--ns").stdout
+        return set(re.findall(r"(\w+) +(\d+) .*?(\S+): +1 +branches: +0 .*=> +(7\w{11}) ", script))
+
+    ours = returns(kymo)
+    assert len(ours) > 80 and len(ours & returns(perf)) > 0.9 * len(ours)
 
 
 def test_ptwrite_interrupts_and_address_filters(path, traced):
