@@ -93,10 +93,14 @@ static struct error *complete_argument(struct completion *completion, const stru
 			waiting = NULL;
 			continue;
 		}
-		if (word.data[0] != '-' || slice_equals(word, "--"))
-			return NULL; /* the options have ended */
-		waiting = valued_option(command, word, &value_at);
-		waiting = value_at ? NULL : waiting;
+
+		bool is_option = word.data[0] == '-';
+
+		/* The options that follow a workload's name are its own. */
+		if (is_option ? slice_equals(word, "--") : !!strstr(command->usage, "COMMAND"))
+			return NULL;
+		waiting = is_option ? valued_option(command, word, &value_at) : NULL;
+		waiting = waiting && !value_at ? waiting : NULL;
 	}
 	if (waiting && option_takes_word(waiting, completion->word.data))
 		return offer_values(completion, waiting);

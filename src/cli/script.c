@@ -115,6 +115,7 @@ const struct command script_command = {
 	.name = "script",
 	.summary = "Print every sample of a recording, as perf script does",
 	.usage = "[OPTIONS]",
+	.details = "The text is perf's, so FlameGraph's scripts and other parsers accept it.\n",
 	.examples = "  kymo script                        samples with their stacks\n"
 		    "  kymo script -G -F time,tid,ip,sym  one line each\n"
 		    "  kymo script -F +pid,+srcline       the default fields and two more\n",

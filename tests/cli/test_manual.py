@@ -72,6 +72,7 @@ def test_every_command_and_option_is_completed(helps):
     ("kymo record -o page-f", ""),
     ("kymo record -o -e page-f", ""),
     ("kymo record make --ev", ""),
+    ("kymo diff old new --fail", "--fail-above"),
     ("kymo nonsense --", ""),
     ("", ""),
 ])
