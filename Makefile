@@ -37,6 +37,8 @@ install: all
 	@$(call build,build,,installed)
 	DESTDIR="$(if $(DESTDIR),$(call whole,$(DESTDIR)))" meson install -C build --no-rebuild --quiet
 	@$(refresh_loader)
+	@# After sudo, the checkout's owner must still be able to build.
+	@test -O . || [ "$$(id -u)" != 0 ] || chown -R --reference=. build
 	@echo "Installed kymo in $(DESTDIR)$(prefix)."
 
 # By name, so that it needs no build, and does not depend on which installation was the last.

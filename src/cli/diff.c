@@ -238,8 +238,8 @@ const struct command diff_command = {
 	.summary = "Show which functions cost more or less in a second recording",
 	.usage = "[[BEFORE] AFTER] [OPTIONS]",
 	.details = "It compares what each function cost, not its share, so both recordings\n"
-"should be of the same amount of work. A * marks a change that sampling alone\n"
-"is unlikely to explain.\n",
+		   "should be of the same amount of work. A * marks a change that sampling alone\n"
+		   "is unlikely to explain.\n",
 	.examples = "  kymo diff                          perf.data.old against perf.data\n"
 		    "  kymo diff old.data new.data -o diff.html\n"
 		    "  kymo diff main.data branch.data --fail-above 5\n",

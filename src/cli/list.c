@@ -150,7 +150,7 @@ const struct command list_command = {
 	.summary = "List the events that this machine can count",
 	.usage = "[OPTIONS] [hw|sw|cache|pmu|pfm|tracepoint|PATTERN]...",
 	.details = "A pattern with wildcards must match a whole name. Any other text is sought\n"
-"in the names and the descriptions.\n",
+		   "in the names and the descriptions.\n",
 	.examples =
 		"  kymo list hw cache                 the generic events that this CPU has\n"
 		"  kymo list 'sched:*'                the scheduler's tracepoints\n"

@@ -181,9 +181,9 @@ const struct command probe_command = {
 	.summary = "Define tracepoints on functions, lines and markers, in programs or the kernel",
 	.usage = "[OPTIONS] [SPEC]",
 	.details = "A SPEC is [[GROUP:]EVENT=]PLACE [ARGUMENT...]. A place is like work,\n"
-"work%return, work:3 or server.c:120. An argument is like n, request->size,\n"
-"$params or $retval. Places are sought in the kernel unless -x or -m is\n"
-"given.\n",
+		   "work%return, work:3 or server.c:120. An argument is like n, request->size,\n"
+		   "$params or $retval. Places are sought in the kernel unless -x or -m is\n"
+		   "given.\n",
 	.examples = "  kymo probe -x ./server 'handle request->size'\n"
 		    "  kymo probe -a 'do_sys_openat2%return $retval'\n"
 		    "  kymo probe -x ./server --no-inlines --output server.probes '* $params'\n"

@@ -62,9 +62,9 @@ const struct command record_command = {
 	.summary = "Sample a command, some processes or the whole system into " DEFAULT_RECORDING,
 	.usage = "[OPTIONS] [COMMAND [ARGUMENTS]]",
 	.details = "With no -e, it samples cycles 999 times a second with complete stacks, or\n"
-"cpu-clock where there is no PMU. With -e, stacks need -g. It ends when the\n"
-"command exits, or at Ctrl-C, and keeps the previous recording as\n"
-"perf.data.old.\n",
+		   "cpu-clock where there is no PMU. With -e, stacks need -g. It ends when the\n"
+		   "command exits, or at Ctrl-C, and keeps the previous recording as\n"
+		   "perf.data.old.\n",
 	.examples = "  kymo record make -j8               cycles, or else cpu-clock, with stacks\n"
 		    "  kymo record -p 1234 sleep 10       a running process, for ten seconds\n"
 		    "  kymo record -a                     everything, until Ctrl-C\n"

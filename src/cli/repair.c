@@ -60,7 +60,7 @@ const struct command repair_command = {
 	.summary = "Complete a killed or cut-off recording, so that other tools can read it",
 	.usage = "[OPTIONS] [FILE]",
 	.details = "kymo itself reads such a recording as it is. The records are kept byte for\n"
-"byte, and the sections after them are written anew.\n",
+		   "byte, and the sections after them are written anew.\n",
 	.examples = "  kymo repair\n  kymo repair -i damaged.data -o saved.data\n",
 	.groups = { { options, 0 }, { search_options, AT(reading.options.search) } },
 	.run = run,

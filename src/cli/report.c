@@ -203,8 +203,8 @@ const struct command report_command = {
 	.summary = "Show where the samples of a recording fell",
 	.usage = "[OPTIONS]",
 	.details = "Functions are ranked by their cost together with that of their callees,\n"
-"unless --no-children is given. Whatever was lost or cut short is listed on\n"
-"standard error.\n",
+		   "unless --no-children is given. Whatever was lost or cut short is listed on\n"
+		   "standard error.\n",
 	.examples = "  kymo report --no-children          functions by their own time\n"
 		    "  kymo report -g caller              with call trees\n"
 		    "  kymo report -s srcline -d myprog   the hottest lines of one binary\n",

@@ -229,8 +229,8 @@ const struct command stat_command = {
 	.summary = "Count events in a command, some processes or the whole system",
 	.usage = "[OPTIONS] [COMMAND [ARGUMENTS]]",
 	.details = "Counting ends when the command or the named processes exit, or at Ctrl-C.\n"
-"With nothing to watch, it counts the whole system. The counts go to standard\n"
-"error.\n",
+		   "With nothing to watch, it counts the whole system. The counts go to standard\n"
+		   "error.\n",
 	.examples = "  kymo stat make -j8                 time, faults, cycles, IPC and branches\n"
 		    "  kymo stat -r 10 ./benchmark        the mean and spread of ten runs\n"
 		    "  kymo stat -I 1000 -p 1234          a running process, each second\n"

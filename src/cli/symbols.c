@@ -127,7 +127,7 @@ const struct command symbols_command = {
 	.summary = "Look up functions and variables by name or address, in a binary or the kernel",
 	.usage = "[OPTIONS] PATTERN|ADDRESS...",
 	.details = "A file's addresses are those that it was linked at, as nm shows them. The\n"
-"kernel's are those that it runs at.\n",
+		   "kernel's are those that it runs at.\n",
 	.examples = "  kymo symbols --variables 'jiffies*'\n"
 		    "  kymo symbols -x ./server 0x4a2c0 'http::*'\n",
 	.groups = { { options, 0 }, { search_options, AT(lookup.search) } },

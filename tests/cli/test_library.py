@@ -52,6 +52,8 @@ class Installation:
 def installed(tmp_path_factory):
     if not (BUILD / "src/api/libkymo.a").exists():
         pytest.skip("the libraries have not been built beside this kymo")
+    if not os.access(BUILD / "meson-logs", os.W_OK):
+        pytest.skip("Meson cannot install from another user's build")
     return Installation(tmp_path_factory.mktemp("installed"))
 
 
