@@ -282,8 +282,10 @@ static void judge_probes(const struct checkup *checkup, const char *file, const 
 		DESCRIBE(finding, FINDING_ALLOWED, "%s may be written", file);
 	} else if (errno == ENOENT) {
 		DESCRIBE(finding, FINDING_ABSENT, "this kernel lacks %s", config);
+	} else if (errno == EROFS || geteuid() == 0) {
+		DESCRIBE(finding, FINDING_LIMITED, "tracefs is read-only here, even for root");
 	} else {
-		DESCRIBE(finding, FINDING_LIMITED, "%s may not be written; run as root, or", file);
+		DESCRIBE(finding, FINDING_LIMITED, "only root may write %s", file);
 		PRESCRIBE(finding, "sudo chmod g+w " TRACEFS_ROOT "/%s", file);
 	}
 }
