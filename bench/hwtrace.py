@@ -39,7 +39,7 @@ def make_recording(folder: Path, megabytes: int) -> Path:
         subprocess.run(["gcc", "-O2", "-g", "-pthread", TESTS / "programs" / f"{name}.c", "-o",
                         folder / name], check=True)
     logs = folder / "traced.path", folder / "traced.maps"
-    subprocess.run([folder / "single_step", *logs, folder / "traced", ROUNDS], env={}, check=True)
+    subprocess.run([folder / "single_step", *logs, folder / "traced", ROUNDS], check=True)
     path = true_path.TruePath(*logs)
     made = encoder.PtRecording(path, per_cpu=False, sync_bytes=SYNC_BYTES, slice_steps=10**9)
     made.repeat(path, megabytes * 10**6).store(piece_size=2**21).write(recording)
@@ -65,7 +65,7 @@ def main() -> int:
         for case in CASES:
             rounds = [[timed([tool, *case, "-i", str(recording)]).seconds for tool in tools]
                       for _ in range(RUNS)]
-            ours, theirs = map(statistics.median, zip(*rounds))
+            ours, theirs = (statistics.median(times[at] for times in rounds) for at in (0, 1))
             print(f"| `{' '.join(case)}` | {theirs:.2f} s | {ours:.2f} s | {theirs / ours:.1f}× |",
                   flush=True)
         samples = [sorted(output_of([tool, *COMPARED, "-i", str(recording)]).splitlines())

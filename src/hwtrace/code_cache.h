@@ -45,7 +45,8 @@ MUST_USE static inline struct error *code_cache_find(struct code_cache *cache,
 						     const struct code_block **block)
 {
 	/* Neighbours in the code stay neighbours here, and share pages. */
-	struct cached_block *entry = &cache->recent[(address ^ address >> CODE_CACHE_BITS) % BIT(CODE_CACHE_BITS)];
+	struct cached_block *entry =
+		&cache->recent[(address ^ address >> CODE_CACHE_BITS) % BIT(CODE_CACHE_BITS)];
 
 	if (__builtin_expect(entry->address != address || entry->era != era ||
 				     entry->mode != mode || !entry->block,

@@ -4,6 +4,8 @@
 #include "hwtrace/segments.h"
 #include "hwtrace/synthesis.h"
 
+#include <inttypes.h>
+
 #define BATCH_RECORDS 4096
 /* Enough to pay for starting the threads, and little enough for the steps to stay in the caches. */
 #define WAVE_BYTES_PER_WORKER (64 * KIB)
@@ -174,6 +176,11 @@ static struct error *add_lane(struct trace_decoder *decoder, const struct trace_
 
 	TRY(stream_cut(stream, &decoder->context, decoder->finders.items[0], &decoder->segments));
 	lane.end_segment = decoder->segments.count;
+	if (lane.segment == lane.end_segment && stream->size)
+		return ledger_add_detail(&decoder->source->ledger, LOSS_UNDECODED_TRACES,
+					 "a stream of %" PRIu64
+					 " bytes has no point at which decoding can start",
+					 stream->size);
 	if (lane.segment == lane.end_segment)
 		return NULL;
 	lane.state.time = decoder->segments.items[lane.segment].time;

@@ -61,7 +61,9 @@ struct error *synthesis_init(struct synthesis *synthesis, const struct itrace_op
 		own->period = MAX(time_from_tsc(&scale, own->period), 1);
 	context->keeps_all_runs = own->instructions;
 	context->kept_branches = synthesis->notable_branches =
-		own->branches || own->stack_depth ? own->branches | BRANCH_CALL | BRANCH_RETURN | BRANCH_EDGES : 0;
+		own->branches || own->stack_depth ?
+			own->branches | BRANCH_CALL | BRANCH_RETURN | BRANCH_EDGES :
+			0;
 
 	if (own->instructions)
 		TRY(add_event(source, context, DECODED_INSTRUCTIONS,

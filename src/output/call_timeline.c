@@ -75,8 +75,9 @@ struct error *call_timeline_check(struct session *session)
 		if ((*event)->decoded && event_has(*event, PERF_SAMPLE_TIME))
 			return NULL;
 		if ((*event)->decoded)
-			return error_failed("this trace has no clock, so its calls have no durations; "
-					    "'kymo script --call-trace' shows their order");
+			return error_failed(
+				"this trace has no clock, so its calls have no durations; "
+				"'kymo script --call-trace' shows their order");
 	}
 	return error_failed("the format 'trace' is made from a hardware trace; record one with "
 			    "'kymo record -e intel_pt//u'");
@@ -117,8 +118,10 @@ static struct error *take_sample(void *context, unsigned number, struct resolver
 		return NULL;
 
 	struct decoded_branch branch = decoded_branch_of(sample->fields.raw);
-	struct mark mark = { sample->fields.time, sample->fields.pid, sample->fields.tid,
-			     branch.depth,	  NULL,		      sample->thread->comm };
+	struct mark mark = {
+		sample->fields.time, sample->fields.pid, sample->fields.tid, branch.depth, NULL,
+		sample->thread->comm
+	};
 
 	if (branch_is_plain(branch.flags, BRANCH_CALL))
 		TRY(name_callee(worker, resolver, sample, &mark.name));

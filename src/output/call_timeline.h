@@ -1,6 +1,7 @@
 /*
- * The calls of a hardware trace with their durations, in Chrome's trace event format, which Perfetto
- * opens. Each thread is a track. At an error all its open calls end, and a slice stands for the gap.
+ * The calls of a hardware trace with their durations, in Chrome's trace event format, which
+ * Perfetto opens. Each thread is a track. At an error all its open calls end, and a slice stands
+ * for the gap.
  */
 #pragma once
 

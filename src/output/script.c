@@ -358,6 +358,7 @@ static struct error *take_other(void *context, unsigned number, const struct tim
 	if (record_type(record->bytes) == RECORD_AUXTRACE_ERROR) {
 		trace_error_write(record->bytes, &worker->text);
 		buffer_putc(&worker->text, '\n');
+		return NULL;
 	}
 	if (!item->thread.comm || !(script->style->shown_records & BIT(record_type(record->bytes))))
 		return NULL;

@@ -123,8 +123,9 @@ def with_trace(kind, **options):
     made.mmap(PID, base, 0x2000, "[vdso]")
     made.event(hw.ITRACE_START, made.pack("II", PID, PID), *who, hw.START)
     made.add(pd.SAMPLE, made.words([100, base, 0, made.tick(), 0]), pd.USER)
-    ring.data = bytes.fromhex("0282" * 8 + "1900e40b54020000 9901 7d000a0000007f 0223 de 2d000b b6"
-                              "3d100b 01 1900e50b54020000 31000c fe 021201000000 02f3 3d000d aa") * 2
+    ring.data = 2 * bytes.fromhex(
+        "0282" * 8 + "1900e40b54020000 9901 7d000a0000007f 0223 de 2d000b b6 3d100b 01"
+        "1900e50b54020000 31000c fe 021201000000 02f3 3d000d aa")
     if kind == hw.INTEL_BTS:
         ring.data = struct.pack("<6Q", base + 0xa00, base + 0xb00, 0, base + 0xb01, 0, 0) * 2
     made.announce(ring, 48, *who, hw.START + 5, hw.TRUNCATED)

@@ -210,6 +210,13 @@ def test_a_piece_that_was_never_stored_is_a_gap(path):
     assert 0 < len(true) - len(before) - len(after) < 3000
 
 
+def test_a_stream_without_a_sync_point_is_not_passed_over_in_silence(path):
+    made = hw.Traced(hw.INTEL_PT)
+    made.piece(made.ring(0, path.pid), b"\xfe" * 64, 0)
+    made.write()
+    assert "64 bytes has no point at which decoding can start" in kymo("report").stderr
+
+
 def test_user_code_is_followed_again_after_the_kernel(path):
     hw.PtRecording(path, with_kernel=True).store().write()
     assert_true_branches(branches(kymo), path)
