@@ -101,10 +101,8 @@ def test_symbol_agrees_with_nm(installed, program):
 
 
 def test_count_finds_its_thousand_faults(can_record, installed):
-    if "[always]" in run(["cat", "/sys/kernel/mm/transparent_hugepage/enabled"], None).stdout:
-        pytest.skip("huge pages would spare most of the faults")
     printed = run([installed.example("count")]).stdout
-    assert 990 <= int(re.search(r"(\d+) page-faults", printed)[1]) <= 1300
+    assert 1000 <= int(re.search(r"(\d+) page-faults", printed)[1]) <= 1300
 
 
 def test_samples_of_a_recording_are_those_that_were_encoded(installed, functions):
