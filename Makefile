@@ -91,14 +91,18 @@ format:
 	@$(PACKAGES) lint
 	git ls-files --cached --others --exclude-standard '*.c' '*.h' '*.cpp' | xargs clang-format -i
 
+BENCH_TOOLS = --kymo build/kymo --perf $(or $(PERF),perf) --inputs build/inputs
+
 bench: all
 	@$(PACKAGES) bench
 	@$(call build,build)
 	build/bench/live_path
-	$(PYTHON) bench/compare.py --kymo build/kymo --perf $(or $(PERF),perf) --inputs build/inputs
 	$(PYTHON) bench/top_memory.py --kymo build/kymo --seconds $(or $(TOP_SECONDS),600)
-	$(PYTHON) bench/page.py --kymo build/kymo --perf $(or $(PERF),perf) --inputs build/inputs
-	$(PYTHON) bench/hwtrace.py --kymo build/kymo --perf $(or $(PERF),perf) --inputs build/inputs
+	$(PYTHON) bench/hwtrace.py $(BENCH_TOOLS)
+	$(PYTHON) bench/page.py $(BENCH_TOOLS)
+	$(PYTHON) bench/compare.py $(BENCH_TOOLS)
+	$(PYTHON) bench/growth.py $(BENCH_TOOLS)
+	$(PYTHON) bench/recorder.py $(BENCH_TOOLS)
 	$(PYTHON) bench/probes.py --kymo build/kymo --perf $(or $(PERF),perf)
 
 clean:

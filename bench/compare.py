@@ -1,105 +1,69 @@
 #!/usr/bin/env python3
-"""Runs kymo and perf in turn, with the same flags on the same files, and prints their times."""
+"""Runs kymo and its peers in turn, with the same flags on the same files, and prints their times."""
 
-import argparse
 import os
-import re
-import statistics
-import subprocess
+import shutil
 import sys
-import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import agreement
 import inputs
-
-RUNS = 3
-REPORT_ROW = re.compile(r"^ +(\d+\.\d\d)%.*\[[.k]\] (\S+) *$", re.MULTILINE)
-LEAST_PERCENT_COMPARED = 0.05
+from measure import Tools, output_of, parse_tools, print_heading, print_row, timed_in_turn
 
 
 @dataclass
 class Case:
     recording: Path
-    arguments: list[str]
+    arguments: str
+    target: int
+    check: Callable[[list[str], list[str]], list[str]]
+    peer: list[str] = field(default_factory=list)  # perf, if it is empty
 
 
-@dataclass
-class Run:
-    seconds: float
-    resident_mb: float
-
-
-def timed(command: list[str]) -> Run:
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"{' '.join(command)} failed")
-    return Run(seconds, usage.ru_maxrss / 1024)
-
-
-def output_of(command: list[str]) -> str:
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
-
-
-def disagreements(ours: str, theirs: str) -> list[str]:
-    """Compares the first percentage of each function that perf has a name for."""
-    our_rows = {name: float(share) for share, name in reversed(REPORT_ROW.findall(ours))}
-    their_rows = {name: float(share) for share, name in reversed(REPORT_ROW.findall(theirs))}
-    compared = {name: share for name, share in their_rows.items()
-                if share >= LEAST_PERCENT_COMPARED and not name.startswith("0x")}
-    if not compared:
-        return ["perf named no function"]
-    # Where perf loses a stack that kymo completes, its callers differ a little.
-    return [f"{name}: {our_rows.get(name, 0)}% against {share}%" for name, share in compared.items()
-            if abs(our_rows.get(name, 0) - share) > 0.01 * share + 0.05]
-
-
-def run_case(case: Case, kymo: str, perf: str) -> bool:
-    arguments = [*case.arguments, "-i", str(case.recording)]
-    problems = disagreements(output_of([kymo, *arguments]), output_of([perf, *arguments]))
-    pairs = [(timed([kymo, *arguments]), timed([perf, *arguments])) for _ in range(RUNS)]
-    ours, theirs = (
-        Run(statistics.median(run.seconds for run in runs), max(run.resident_mb for run in runs))
-        for runs in zip(*pairs))
-    print(f"| {case.recording.stem} | `{' '.join(case.arguments)}` "
-          f"| {theirs.seconds:.2f} s, {theirs.resident_mb:.0f} MB "
-          f"| {ours.seconds:.3f} s, {ours.resident_mb:.0f} MB "
-          f"| {theirs.seconds / ours.seconds:.0f}× |", flush=True)
+def run_case(case: Case, tools: Tools) -> bool:
+    arguments = [*case.arguments.split(), "-i", str(case.recording)]
+    commands = [tools.kymo, *arguments], case.peer or [tools.perf, *arguments]
+    problems = case.check(*commands)
+    floor = [str(Path(tools.kymo).parent / "bench" / "floor"), str(case.recording)]
+    ours, theirs, least = timed_in_turn(*commands, floor)
+    print_row(case.recording.stem, f"`{case.arguments}`", f"{least.seconds:.3f} s",
+              f"{'samply: ' if case.peer else ''}{theirs}", ours,
+              f"{theirs.seconds / ours.seconds:.1f}×", f"{case.target}×")
     for problem in problems:
         print(f"  the results differ: {problem}", file=sys.stderr)
     return not problems
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kymo", required=True)
-    parser.add_argument("--perf", required=True)
-    parser.add_argument("--inputs", required=True, type=Path, help="where recordings are kept")
-    options = parser.parse_args()
-
-    folder = options.inputs.resolve()
-    folder.mkdir(parents=True, exist_ok=True)
-    chains = inputs.chains(options.perf, folder)
-    raw = inputs.raw(options.perf, folder)
-    for recording in chains, raw:
-        counts = output_of([options.kymo, "report", "--stats", "-i", str(recording)])
-        samples = re.findall(r"SAMPLE events: +(\d+)", counts)[0]
-        print(f"{recording.stem}: {samples} samples, {recording.stat().st_size / 1e6:.0f} MB")
-
-    report = ["report", "--stdio", "--no-inline", "-g", "none"]
+def make_cases(tools: Tools) -> list[Case]:
+    chains = inputs.chains(tools)
+    raw = inputs.raw(tools)
     cases = [
-        Case(chains, report),
-        Case(chains, ["report", "--stdio", "--no-children", "-g", "none"]),
-        Case(raw, report),
+        Case(chains, "report --stdio --no-children -g none", 5, agreement.of_reports),
+        Case(chains, "report --stdio --no-inline -g none", 50, agreement.of_reports),
+        Case(chains, "script --no-inline", 10, agreement.of_scripts),
+        Case(raw, "report --stdio --no-inline -g none", 20, agreement.of_reports),
+        Case(raw, "report --stdio --no-children -g none -s srcline", 20, agreement.of_reports),
+        Case(inputs.compile_job(tools), "script", 100, agreement.of_scripts),
     ]
-    version = output_of([options.perf, "--version"]).strip()
-    print(f"\n| Input | Command | {version} | kymo | Ratio |")
-    print("|---|---|---|---|---|")
-    agreed = [run_case(case, options.kymo, options.perf) for case in cases]
+    if samply := shutil.which("samply"):
+        cases.append(Case(raw, "export -f folded", 3, agreement.with_samply, [
+            samply, "import", str(raw), "--save-only", "-o", str(tools.inputs / "samply.json.gz")]))
+    if os.geteuid() == 0:
+        cases.append(Case(inputs.syscalls(tools), "script", 5, agreement.of_scripts))
+    return cases
+
+
+def main() -> int:
+    tools = parse_tools(__doc__)
+    cases = make_cases(tools)
+    for recording in dict.fromkeys(case.recording for case in cases):
+        print(f"{recording.stem}: {inputs.sample_count(tools, recording)} samples, "
+              f"{recording.stat().st_size / 1e6:.0f} MB")
+    print_heading("Input", "Command", "Floor", output_of([tools.perf, "--version"]).strip(), "kymo",
+                  "Ratio", "Goal")
+    agreed = [run_case(case, tools) for case in cases]
     return 0 if all(agreed) else 1
 
 

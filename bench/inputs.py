@@ -1,9 +1,12 @@
 """Makes the benchmark's recordings, with perf, so that both tools read the same files."""
 
+import re
 import subprocess
 from pathlib import Path
 
-PYTHON_WORKLOAD = Path(__file__).resolve().parent.parent / "tests" / "programs" / "work.py"
+from measure import Tools, output_of
+
+PROGRAMS = Path(__file__).resolve().parent.parent / "tests" / "programs"
 
 FUNCTIONS = 2000
 STACKS = 50_000
@@ -52,11 +55,11 @@ int main(void)
 """
 
 
-def chains_source() -> str:
+def chains_source(rounds: int) -> str:
     names = [f"function_{number}" for number in range(FUNCTIONS)]
     lines = [
         f"enum {{ FUNCTIONS = {FUNCTIONS}, STACKS = {STACKS}, DEPTH = {GENERATED_FRAMES},",
-        f"       ROUNDS = {SAMPLES_PER_STACK} }};",
+        f"       ROUNDS = {rounds} }};",
         "typedef void step(const unsigned short *path);",
         f"static step {', '.join(names)}, leaf;",
         f"static step *const table[] = {{ {', '.join(names)}, leaf }};",
@@ -68,29 +71,52 @@ def chains_source() -> str:
     return "\n".join(lines) + CHAINS_MAIN
 
 
-def record(perf: str, path: Path, arguments: list[str]) -> None:
+def recorded(tools: Tools, name: str, *arguments: object) -> Path:
+    path = tools.inputs / f"{name}.data"
     partial = path.with_suffix(".partial")
-    subprocess.run([perf, "record", "-q", "-m", "1024", "-o", str(partial), *arguments], check=True)
-    partial.rename(path)
-
-
-def chains(perf: str, folder: Path) -> Path:
-    """A million frame-pointer samples over 50,000 distinct stacks."""
-    path = folder / "chains.data"
     if not path.exists():
-        program = folder / "chains"
+        subprocess.run([tools.perf, "record", "-q", "-m", "1024", "-o", str(partial),
+                        *map(str, arguments)], check=True)
+        partial.rename(path)
+    return path
+
+
+def sample_count(tools: Tools, recording: Path) -> int:
+    counts = output_of([tools.kymo, "report", "--stats", "-i", str(recording)])
+    return int(re.findall(r"SAMPLE events: +(\d+)", counts)[0])
+
+
+def workload(tools: Tools) -> str:
+    return str(Path(tools.kymo).parent / "bench" / "workload")
+
+
+def chains(tools: Tools, millions: int = 1) -> Path:
+    """Frame-pointer samples over 50,000 distinct stacks."""
+    name = "chains" if millions == 1 else f"chains{millions}"
+    program = tools.inputs / name
+    if not program.exists():
         subprocess.run(
             ["gcc", "-O0", "-g", "-fno-omit-frame-pointer", "-x", "c", "-", "-o", str(program)],
-            input=chains_source(), text=True, check=True)
-        record(perf, path, ["-e", "page-faults:u", "-c", "1", "-g", str(program)])
-    return path
+            input=chains_source(millions * SAMPLES_PER_STACK), text=True, check=True)
+    return recorded(tools, name, "-e", "page-faults:u", "-c", 1, "-g", program)
 
 
-def raw(perf: str, folder: Path) -> Path:
+def raw(tools: Tools) -> Path:
     """24,000 samples of Debian's Python, each with its raw stack."""
-    path = folder / "raw.data"
-    if not path.exists():
-        record(perf, path, [
-            "-e", "cpu-clock", "-F", str(RAW_FREQUENCY), "--call-graph", "dwarf",
-            "/usr/bin/python3", str(PYTHON_WORKLOAD), str(RAW_SAMPLES / RAW_FREQUENCY)])
-    return path
+    return recorded(tools, "raw", "-e", "cpu-clock", "-F", RAW_FREQUENCY, "--call-graph", "dwarf",
+                    "/usr/bin/python3", PROGRAMS / "work.py", RAW_SAMPLES / RAW_FREQUENCY)
+
+
+def compile_job(tools: Tools) -> Path:
+    return recorded(tools, "g++", "-e", "cpu-clock", "-F", RAW_FREQUENCY, "--call-graph", "dwarf",
+                    "g++", "-O2", "-g", "-c", PROGRAMS / "containers.cpp", "-o", "/dev/null")
+
+
+def syscalls(tools: Tools) -> Path:
+    return recorded(tools, "syscalls", "-e", "raw_syscalls:*", workload(tools), "syscalls", 500_000)
+
+
+def many(tools: Tools, kind: str, count: int) -> Path:
+    """Of processes or mappings, with a sample for each of their page faults."""
+    return recorded(tools, f"{kind}{count}", "-e", "page-faults:u", "-c", 1, "-g",
+                    workload(tools), kind, count)

@@ -1,1 +1,3 @@
 executable('live_path', 'live_path.c', dependencies: libkymo_dep)
+executable('floor', 'floor.c', dependencies: libkymo_dep)
+executable('workload', 'workload.c', dependencies: dependency('threads'))

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from compare import output_of, timed
+from measure import output_of, timed
 
 RUNS = 7
 LIBC = "/usr/lib/x86_64-linux-gnu/libc.so.6"
