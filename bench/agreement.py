@@ -1,4 +1,4 @@
-"""Whether kymo and a peer said the same. Each check takes their commands, and lists what differs."""
+"""Whether kymo and a peer said the same. A check takes their commands, and lists what differs."""
 
 import gzip
 import itertools

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs kymo and its peers in turn, with the same flags on the same files, and prints their times."""
+"""Runs kymo and its peers in turn, with the same flags on the same files, and times them."""
 
 import os
 import shutil

@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Times the HTML page of a million samples: writing it, opening it in Chromium, and using it."""
 
-import argparse
 import statistics
 import subprocess
 import sys
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Callable
 
 import inputs
+from measure import parse_tools
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "cli"))
 from browser import Browser  # noqa: E402
@@ -41,17 +41,11 @@ def measure(browser: Browser, page: Path) -> dict[str, float]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kymo", required=True)
-    parser.add_argument("--perf", required=True)
-    parser.add_argument("--inputs", type=Path, required=True)
-    options = parser.parse_args()
-
-    options.inputs.mkdir(parents=True, exist_ok=True)
-    recording = inputs.chains(options.perf, options.inputs)
+    tools = parse_tools(__doc__)
+    recording = inputs.chains(tools)
     with tempfile.TemporaryDirectory() as folder:
         page = Path(folder, "page.html")
-        export = [options.kymo, "export", "-i", str(recording), "-o", str(page)]
+        export = [tools.kymo, "export", "-i", str(recording), "-o", str(page)]
         times = {"export": statistics.median(
             timeit.repeat(lambda: subprocess.run(export, check=True), number=1, repeat=RUNS))}
         rounds = []

@@ -90,10 +90,13 @@ struct error *probe_cache_put(probe_cache *cache, const char *specification,
 			cache,
 			path_format(&key, "%%%s:%s=%s", first->group, first->event, first->event),
 			definitions);
-	/* What a reference stands for is there already. */
-	return probe_is_reference(specification) ?
-		       NULL :
-		       put_entry(cache, path_format(&key, "#%s", specification), definitions);
+	if (probe_is_reference(specification)) /* what it stands for is there already */
+		return NULL;
+	/* Like perf, spell out the group of an event that was given a name. */
+	if (first && specification[strcspn(specification, ":= ")] == '=')
+		return put_entry(cache, path_format(&key, "#%s:%s", first->group, specification),
+				 definitions);
+	return put_entry(cache, path_format(&key, "#%s", specification), definitions);
 }
 
 /* perf puts the default group in front of an event's name, which the user need not have typed. */

@@ -290,7 +290,8 @@ struct error *probe_specification_normalise(const char *specification, struct bu
 
 	TRY(specification_parse(specification, &parsed));
 	if (parsed.event)
-		buffer_printf(out, "%s:%s=", parsed.group ?: "probe", parsed.event);
+		buffer_printf(out, "%s%s%s=", parsed.group ?: "", parsed.group ? ":" : "",
+			      parsed.event);
 	if (parsed.marker)
 		buffer_printf(out, "%%%s", parsed.marker);
 	else

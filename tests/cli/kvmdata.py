@@ -11,7 +11,8 @@ X86 = {
     "kvm_exit": (["isa", "exit_reason"],
                  '"vcpu 0 reason %s%s rip 0x0", (REC->isa == 1) ? __print_symbolic('
                  'REC->exit_reason & 0xffff, { 10, "CPUID" }, { 12, "HLT" }) : __print_symbolic('
-                 'REC->exit_reason, { 0x4e, "PF excp" }), (REC->exit_reason & ~0xffff) ? " FLAG" : ""'),
+                 'REC->exit_reason, { 0x4e, "PF excp" }), '
+                 '(REC->exit_reason & ~0xffff) ? " FLAG" : ""'),
     "kvm_mmio": (["type", "gpa"], '"%u", REC->gpa'),
     "kvm_pio": (["rw", "port"], '"%u", REC->port'),
     "kvm_msr": (["write", "ecx"], '"%u", REC->ecx'),

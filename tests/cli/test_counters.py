@@ -168,7 +168,8 @@ def test_public_recordings_have_perfs_values(name, fields):
 
 
 def test_loads_are_weighed_as_perf_weighs_them():
-    arguments = "mem", "report", "--stdio", "-f", "-i", corpus() / "pebs-ldlat-weightstruct-5.17.data"
+    arguments = ("mem", "report", "--stdio", "-f", "-i",
+                 corpus() / "pebs-ldlat-weightstruct-5.17.data")
     ours, theirs = (re.findall(r"^ +([\d.]+%) +(\d+) +(\d+) +(\S+) .*(0x[0-9a-f]{16})",
                                tool(*arguments).stdout, re.M)
                     for tool in (kymo, perf))

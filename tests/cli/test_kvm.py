@@ -71,7 +71,8 @@ def test_percentiles_and_the_histogram(recording):
             for name in ("min", "max", "mean", "p50", "p99")] == [1000, 100000, 50500, 50000, 99000]
     assert row["error_percent"] == 5.74
     assert [bucket["samples"] for bucket in found["histogram"]] == [1, 1, 2, 4, 8, 16, 33, 35]
-    assert re.search(r"CPUID +100 +100.00% +100.00% +1.00us +100.00us +50.50us \( \+- +5.74% \) +50.00us +99.00us\n",
+    assert re.search(r"CPUID +100 +100.00% +100.00% +1.00us +100.00us +50.50us "
+                     r"\( \+- +5.74% \) +50.00us +99.00us\n",
                      kymo("kvm", "-i", "perf.data.guest", "stat", "report").stdout)
 
 

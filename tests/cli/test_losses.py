@@ -354,5 +354,6 @@ def test_jit_code_in_a_container_has_names():
     if run(["unshare", "-pfm", "true"], status=None).returncode:
         pytest.skip("this user may not make namespaces")
     said = kymo("record", "unshare", "-pfm", "sh", "-c", script,
-                input="function hot() { for (let i = 0; i < 1e9; i++); } process.chdir('/'); hot();").stderr
+                input="function hot() { for (let i = 0; i < 1e9; i++); } "
+                      "process.chdir('/'); hot();").stderr
     assert "missing" not in said and "*hot" in kymo("report").stdout

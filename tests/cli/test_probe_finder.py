@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import perf_probes
+from conditions import need_tracepoints
 from support import PROGRAMS, assert_one_error, kymo, need, perf, run
 
 LIBC = Path("/usr/lib/x86_64-linux-gnu/libc.so.6")
@@ -31,8 +32,7 @@ def events(binary, specification, *options):
 
 def hits(binary, specification):
     """The fields of each hit in a run."""
-    if not os.access("/sys/kernel/tracing/uprobe_events", os.W_OK):
-        pytest.skip("this user may not add probes")
+    need_tracepoints()
     kymo("record", "--probe", specification, "-x", binary, "-m", 1024, binary)
     return [dict(re.findall(r'(\w+)="?([^" ]*)', line))
             for line in kymo("script", "-F", "trace").stdout.splitlines() if "=" in line]

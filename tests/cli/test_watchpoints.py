@@ -62,7 +62,8 @@ def test_a_running_process(build):
         process.stdout.readline()
         events = "mem:in_library/8:w,mem:counter:w"
         kymo("record", "-e", events, "-p", process.pid, "sh", "-c",
-             f"echo >/proc/{process.pid}/fd/0; while [ -e /proc/{process.pid}/fd/0 ]; do sleep 0.05; done")
+             f"echo >/proc/{process.pid}/fd/0; "
+             f"while [ -e /proc/{process.pid}/fd/0 ]; do sleep 0.05; done")
     assert sample_count() == 1200
 
 

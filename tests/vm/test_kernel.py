@@ -9,7 +9,8 @@ from lab import HERE
 from support import assert_one_error, kymo, perf, share
 
 PROGRAMS = [HERE / "programs" / "tiny_guest.c", HERE / "programs" / "calls.c"]
-ROW = re.compile(r"^ *(\S.*?) +(\d+) +([\d.]+%) +([\d.]+%) +([\d.]+us) +([\d.]+us) +([\d.]+us) \( \+- *([\d.]+)%", re.M)
+ROW = re.compile(r"^ *(\S.*?) +(\d+) +([\d.]+%) +([\d.]+%) "
+                 r"+([\d.]+us) +([\d.]+us) +([\d.]+us) \( \+- *([\d.]+)%", re.M)
 
 
 def known(event, rounds):
@@ -55,7 +56,8 @@ def test_the_last_table_has_the_totals(guest):
 def test_each_tool_reads_the_others_recordings_alike(guest, name, event):
     arguments = "kvm", "-i", guest.recording(name), "stat", "report", "--event", event
     theirs = perf(*arguments)
-    assert sorted(ROW.findall(kymo(*arguments).stdout)) == sorted(ROW.findall(theirs.stdout + theirs.stderr)) != []
+    ours = sorted(ROW.findall(kymo(*arguments).stdout))
+    assert ours == sorted(ROW.findall(theirs.stdout + theirs.stderr)) != []
 
 
 def test_two_migrating_vms_are_told_apart(guest):
@@ -90,7 +92,8 @@ def test_a_kprobe_and_a_kretprobe(guest):
     assert "probe:__x64_sys_umask__return" in guest.step("kprobes.list").stdout
     text = kymo("script", "-i", guest.recording("kprobes"), "-F", "event,trace").stdout
     assert text.count("probe:__x64_sys_umask:") == 1000 and "dfd=-100" in text
-    assert [int(value, 16) for value in re.findall(r"umask__return:.*=(0x\w+)", text)][1:] == [number % 500 for number in range(1, 1000)]
+    results = [int(value, 16) for value in re.findall(r"umask__return:.*=(0x\w+)", text)]
+    assert results[1:] == [number % 500 for number in range(1, 1000)]
 
 
 def test_probes_for_one_run_and_all_or_none(guest):
