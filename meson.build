@@ -20,6 +20,7 @@ add_project_arguments(
 linked = [
   dependency('threads'),
   dependency('dl'),
+  dependency('libdeflate'),
   cc.find_library('m'),
   dependency('libdw'),
   dependency('libelf'),

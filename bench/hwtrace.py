@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from compare import output_of, timed
+from measure import output_of, timed
 
 TESTS = Path(__file__).resolve().parents[1] / "tests"
 RUNS = 3

@@ -58,7 +58,7 @@ def compute(tools: Tools, recorder: list[str], is_ordinary: bool) -> Outcome:
 def print_costs(tools: Tools) -> None:
     kymo = ["./kymo", "record", *OUTPUT]
     perf = [tools.perf, "record", *OUTPUT, "-e", "cpu-clock", "-F", "999"]
-    modes = {
+    modes: dict[str, tuple[list[str], bool]] = {
         "none": ([], False),
         "kymo": (kymo, False),
         "kymo, as an ordinary user": (kymo, True),

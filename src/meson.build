@@ -35,6 +35,7 @@ library_sources = files(
   'symbols/debug_file.c',
   'symbols/debuginfod.c',
   'symbols/demangle.c',
+  'symbols/dwarf_file.c',
   'symbols/dwarf_units.c',
   'symbols/elf_code.c',
   'symbols/elf_file.c',
@@ -59,6 +60,7 @@ library_sources = files(
 
   'tracepoint/fields.c',
   'tracepoint/format_syntax.c',
+  'tracepoint/plain_format.c',
   'tracepoint/print_guard.c',
   'tracepoint/trace_printer.c',
   'tracepoint/tracefs.c',

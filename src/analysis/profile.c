@@ -42,6 +42,12 @@ struct error *profile_count_stack(struct profile *profile, const u32_vec *key, s
 	return NULL;
 }
 
+static bool is_same_context(const struct stack_context *a, const struct stack_context *b)
+{
+	return a->comm == b->comm && a->process_comm == b->process_comm && a->event == b->event &&
+	       a->pid == b->pid && a->tid == b->tid && a->cpu == b->cpu;
+}
+
 /* Starts the key with the context. */
 static struct error *start_key(const struct profile_options *options,
 			       const struct labelled *subject, struct partial *partial)
@@ -59,16 +65,16 @@ static struct error *start_key(const struct profile_options *options,
 		.cpu = details & KEEP_CPU ? sample->fields.cpu : 0,
 	};
 
+	partial->key.count = 0;
+	if (!options->label && interner_count(contexts) &&
+	    is_same_context(&context, profile_context(&partial->profile, partial->context_id)))
+		return vec_push(&partial->key, partial->context_id);
 	bytes->size = 0;
 	buffer_put(bytes, &context, sizeof(context));
 	if (options->label)
 		TRY(options->label(options->context, subject, bytes));
 	TRY(buffer_check(bytes));
-	if (!interner_count(contexts) ||
-	    interner_size(contexts, partial->context_id) != bytes->size ||
-	    memcmp(interner_data(contexts, partial->context_id), bytes->data, bytes->size) != 0)
-		TRY(intern(contexts, bytes->data, bytes->size, &partial->context_id));
-	partial->key.count = 0;
+	TRY(intern(contexts, bytes->data, bytes->size, &partial->context_id));
 	return vec_push(&partial->key, partial->context_id);
 }
 

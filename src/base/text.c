@@ -12,16 +12,6 @@ bool slice_equals(struct slice slice, const char *text)
 	return strlen(text) == slice.size && (!slice.size || !memcmp(slice.data, text, slice.size));
 }
 
-bool slice_eat(struct slice *slice, const char *prefix)
-{
-	size_t size = strlen(prefix);
-
-	if (!slice->size || size > slice->size || memcmp(slice->data, prefix, size) != 0)
-		return false;
-	*slice = slice_from(*slice, size);
-	return true;
-}
-
 bool slice_eat_suffix(struct slice *slice, const char *suffix)
 {
 	size_t size = strlen(suffix);
@@ -77,13 +67,15 @@ struct slice slice_word(struct slice *rest)
 	return word;
 }
 
+/* From a table, since branches on the digits of an address cannot be predicted. */
 static unsigned digit_value(char character)
 {
-	char letter = (char)(character | 0x20);
+	static const uint8_t plus_one[UINT8_MAX + 1] = {
+		['0'] = 1, 2,  3,  4,  5,  6,	       7,  8,  9,  10, ['A'] = 11,
+		12,	   13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
+	};
 
-	if (character >= '0' && character <= '9')
-		return (unsigned)(character - '0');
-	return letter >= 'a' && letter <= 'f' ? (unsigned)(letter - 'a' + 10) : 16;
+	return plus_one[(uint8_t)character] - 1U;
 }
 
 static inline bool parse_digits(struct slice text, unsigned base, uint64_t *value)

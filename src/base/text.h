@@ -36,7 +36,16 @@ static inline bool slice_is(struct slice a, struct slice b)
 }
 
 /* Removes `prefix` if the slice starts with it. */
-bool slice_eat(struct slice *slice, const char *prefix);
+static inline bool slice_eat(struct slice *slice, const char *prefix)
+{
+	size_t size = strlen(prefix);
+
+	if (!slice->size || size > slice->size || memcmp(slice->data, prefix, size) != 0)
+		return false;
+	*slice = slice_from(*slice, size);
+	return true;
+}
+
 bool slice_eat_suffix(struct slice *slice, const char *suffix);
 /* Without blanks and carriage returns at either end. */
 struct slice slice_trim(struct slice slice);

@@ -80,3 +80,12 @@ static inline uint64_t hash_u64(uint64_t value)
 		} \
 		low_; \
 	})
+
+#define CACHE_LINE 64
+
+/* Asks for memory that will soon be read. The address need not be valid. */
+static inline void prefetch(const void *start, size_t offset, size_t size)
+{
+	for (size_t end = offset + size; offset < end; offset += CACHE_LINE)
+		__builtin_prefetch((const void *)((uintptr_t)start + offset));
+}

@@ -8,6 +8,8 @@
 
 /* An atomic increment for each record would cost as much as all else that we do with it. */
 #define REFERENCES_AT_ONCE 4096
+#define SMALL_RECORD 512
+#define RECORDS_AHEAD 16
 
 static void return_spare_references(struct record_walker *walker)
 {
@@ -156,6 +158,8 @@ struct error *record_walker_next(struct record_walker *walker, struct record *re
 		record->bytes = stream->at;
 		record->block = take_reference(walker, stream->block);
 	}
+	/* Only a record tells where the next one starts, but they tend to be of one size. */
+	prefetch(stream->at, RECORDS_AHEAD * size, size <= SMALL_RECORD ? size : 1);
 	byte_stream_advance(stream, size);
 
 	uint32_t type = record_type(record->bytes);

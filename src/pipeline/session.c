@@ -8,6 +8,9 @@
 #include <sys/utsname.h>
 
 #define USUAL_BREAKAGE_DIVISOR 5
+/* Another core has gone through the records, so they are not in this one's cache. */
+#define ITEMS_AHEAD 4
+#define PREFETCHED_BYTES 320
 
 enum verdict { VERDICT_OPEN, VERDICT_ACCEPTED, VERDICT_REFUSED };
 
@@ -311,6 +314,8 @@ static struct error *read_batch(void *context, unsigned worker, const struct tim
 	const struct sample_consumer *consumer = session->consumer;
 
 	vec_for_each(item, &batch->items) {
+		if (vec_last(&batch->items) - item >= ITEMS_AHEAD)
+			prefetch(item[ITEMS_AHEAD].record.bytes, 0, PREFETCHED_BYTES);
 		if (item->event)
 			TRY(read_sample(session, worker, item));
 		else if (consumer->take_other &&

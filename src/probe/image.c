@@ -12,7 +12,7 @@
 void image_deinit(struct image *image)
 {
 	dwarf_units_deinit(&image->units);
-	dwarf_end(image->own_dwarf);
+	dwarf_file_close(&image->own_dwarf);
 	vec_deinit(&image->forbidden);
 	symbol_table_deinit(&image->listed);
 	dwfl_end(image->relocator);
@@ -147,10 +147,11 @@ struct error *image_units(struct image *image, struct dwarf_units **units)
 		image->has_tried_dwarf = true;
 		if (image->code)
 			TRY(elf_code_dwarf_file(image->code, &holder));
-		image->own_dwarf = holder ? dwarf_open(holder) : NULL;
+		if (holder)
+			image->own_dwarf = dwarf_file_open(holder);
 
 		Dwarf *dwarf = image->module ? dwfl_module_getdwarf(image->module, &bias) :
-					       image->own_dwarf;
+					       image->own_dwarf.dwarf;
 
 		if (dwarf)
 			TRY(dwarf_units_init(&image->units, dwarf));

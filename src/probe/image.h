@@ -7,6 +7,7 @@
 
 #include "arch/arch.h"
 #include "probe/finder.h"
+#include "symbols/dwarf_file.h"
 #include "symbols/dwarf_units.h"
 #include "symbols/elf_code.h"
 #include "symbols/running_kernel.h"
@@ -29,7 +30,7 @@ struct image {
 	const struct symbol *anchor; /* of the kernel: places count from here */
 	address_ranges forbidden; /* of the kernel: where it refuses probes */
 	bool has_tried_dwarf;
-	Dwarf *own_dwarf;
+	struct dwarf_file own_dwarf;
 	struct dwarf_units units;
 };
 

@@ -15,6 +15,8 @@
 #include "stream/source.h"
 
 #define ORDER_DEFAULT_LIMIT (512 * MIB)
+/* Records have left the cache by the time that their turn comes. */
+#define ORDER_LOOKAHEAD 16
 
 /* Zero it and set `memory_limit`. */
 struct order_queue {
@@ -42,5 +44,7 @@ MUST_USE struct error *order_pull(struct order_queue *queue, struct source *sour
 /* Takes the next record in order, and its reference. NULL if none has been released. */
 static inline const struct record *order_take(struct order_queue *queue)
 {
+	if (queue->taken + ORDER_LOOKAHEAD < queue->released.count)
+		prefetch(queue->released.items[queue->taken + ORDER_LOOKAHEAD].bytes, 0, 1);
 	return queue->taken < queue->released.count ? &queue->released.items[queue->taken++] : NULL;
 }

@@ -11,13 +11,6 @@ static struct error *add_ranges(Dwarf_Die *die, size_t value, address_ranges *ra
 	return NULL;
 }
 
-Dwarf *dwarf_open(const struct elf_file *file)
-{
-	/* From a descriptor libdw maps the file: DWARF can be gigabytes, and we read little. */
-	return file->fd >= 0 ? dwarf_begin(file->fd, DWARF_C_READ) :
-			       dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-}
-
 /* .debug_aranges would do this for us, but clang and rustc do not always write it. */
 struct error *dwarf_units_init(struct dwarf_units *units, Dwarf *dwarf)
 {

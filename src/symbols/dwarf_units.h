@@ -38,9 +38,6 @@ struct call_chain {
 	size_t count;
 };
 
-/* NULL if the file has no usable DWARF. The file must outlive the result. */
-Dwarf *dwarf_open(const struct elf_file *file);
-
 /* `units` is zeroed. */
 MUST_USE struct error *dwarf_units_init(struct dwarf_units *units, Dwarf *dwarf);
 void dwarf_units_deinit(struct dwarf_units *units);

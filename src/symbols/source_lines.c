@@ -2,10 +2,11 @@
 
 #include "base/map.h"
 #include "symbols/demangle.h"
+#include "symbols/dwarf_file.h"
 #include "symbols/dwarf_units.h"
 
 struct source_lines {
-	Dwarf *dwarf;
+	struct dwarf_file file;
 	struct dwarf_units units;
 	struct map readable_names; /* address of a linkage name -> the name demangled */
 	struct arena strings;
@@ -19,10 +20,10 @@ struct error *source_lines_create(const struct elf_file *file, struct source_lin
 
 	*lines = NULL;
 	TRY_ALLOC(created);
-	created->dwarf = dwarf_open(file);
-	if (!created->dwarf)
+	created->file = dwarf_file_open(file);
+	if (!created->file.dwarf)
 		return NULL;
-	TRY(dwarf_units_init(&created->units, created->dwarf));
+	TRY(dwarf_units_init(&created->units, created->file.dwarf));
 	*lines = TAKE(created);
 	return NULL;
 }
@@ -34,7 +35,7 @@ void source_lines_destroy(struct source_lines *lines)
 	dwarf_units_deinit(&lines->units);
 	map_deinit(&lines->readable_names);
 	arena_deinit(&lines->strings);
-	dwarf_end(lines->dwarf);
+	dwarf_file_close(&lines->file);
 	free(lines);
 }
 

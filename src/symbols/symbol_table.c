@@ -84,13 +84,36 @@ static void bound_by_neighbours(struct symbol_table *table)
 	}
 }
 
+/* A kernel lists its own symbols by address, so that only aliases and modules need sorting. */
+static void sort_symbols(struct symbol_table *table)
+{
+	struct symbol *symbols = table->symbols.items;
+	size_t count = table->symbols.count;
+	uint64_t least_of_rest = UINT64_MAX;
+	size_t ordered = MIN(count, 1);
+	size_t first = 0;
+
+	while (ordered < count && symbols[ordered - 1].start <= symbols[ordered].start)
+		ordered++;
+	for (size_t i = ordered; i < count; i++)
+		least_of_rest = MIN(least_of_rest, symbols[i].start);
+	for (size_t end; first < ordered && symbols[first].start < least_of_rest; first = end) {
+		for (end = first + 1; end < ordered && symbols[end].start == symbols[first].start;)
+			end++;
+		if (end - first > 1)
+			qsort(symbols + first, end - first, sizeof(*symbols), compare_symbols);
+	}
+	if (first < count)
+		qsort(symbols + first, count - first, sizeof(*symbols), compare_symbols);
+}
+
 void symbol_table_finish(struct symbol_table *table)
 {
 	struct symbol *symbols = table->symbols.items;
 
 	for (size_t i = 0; i < table->symbols.count; i++)
 		symbols[i].enclosing = (uint32_t)i;
-	vec_sort(&table->symbols, compare_symbols);
+	sort_symbols(table);
 	bound_by_neighbours(table);
 
 	for (size_t i = 0; i < table->symbols.count; i++) {

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/suggest.h"
 #include "symbols/debug_file.h"
+#include "symbols/dwarf_file.h"
 #include "symbols/dwarf_units.h"
 
 #include <dwarf.h>
@@ -17,11 +18,6 @@ struct selection {
 	unsigned indexed;
 	struct extent extent;
 };
-
-static void end_dwarf(Dwarf **dwarf)
-{
-	dwarf_end(*dwarf);
-}
 
 static bool lies_at(Dwarf_Die *variable, uint64_t address)
 {
@@ -197,7 +193,8 @@ struct error *variable_select(const struct search_paths *search, const char *pat
 	if (!elf_file_has_dwarf(file, "info"))
 		TRY(debug_file_find(search, path, file, &debug));
 
-	AUTO(end_dwarf) Dwarf *dwarf = dwarf_begin((debug ?: file)->fd, DWARF_C_READ);
+	AUTO(dwarf_file_close) struct dwarf_file opened = dwarf_file_open(debug ?: file);
+	Dwarf *dwarf = opened.dwarf;
 
 	if (!dwarf || !find_variable(dwarf, extent->address, &variable) ||
 	    !enter_type(&variable, &selection))

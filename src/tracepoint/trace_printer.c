@@ -1,6 +1,7 @@
 #include "tracepoint/trace_printer.h"
 
 #include "tracepoint/format_syntax.h"
+#include "tracepoint/plain_format.h"
 #include "tracepoint/print_guard.h"
 
 #include <endian.h>
@@ -19,6 +20,7 @@ struct parsed_format {
 	size_t least_size; /* of data in which every field starts */
 	bool can_print; /* otherwise its fields are listed */
 	bool was_tried;
+	struct plain_format plain;
 };
 
 struct trace_printer {
@@ -29,6 +31,7 @@ struct trace_printer {
 	kernel_namer *namer;
 	void *context;
 	struct buffer text;
+	struct buffer plain_text;
 	size_t used; /* of `arena`; the rest is zero */
 	uint8_t arena[ARENA_SIZE];
 };
@@ -91,6 +94,9 @@ void trace_printer_destroy(struct trace_printer *printer)
 		tep_free(printer->tep);
 	}
 	trace_seq_destroy(&printer->sequence);
+	vec_for_each(parsed, &printer->parsed)
+		plain_format_deinit(&parsed->plain);
+	buffer_deinit(&printer->plain_text);
 	vec_deinit(&printer->parsed);
 	buffer_deinit(&printer->text);
 	free(printer);
@@ -126,6 +132,9 @@ static void parse_format(struct trace_printer *printer, const struct tracepoint_
 		MAX(last_offset(event->format.common_fields), last_offset(event->format.fields));
 	parsed->widths = verdict.widths;
 	parsed->can_print = verdict.can_print && !(event->flags & TEP_EVENT_FL_FAILED);
+	if (parsed->can_print && printer->data->is_big_endian == (BYTE_ORDER == BIG_ENDIAN) &&
+	    printer->data->long_size == sizeof(uint64_t))
+		error_destroy(plain_format_compile(event, &parsed->plain)); /* it only saves time */
 }
 
 /* NULL if there is no format, or it makes no sense. */
@@ -178,6 +187,12 @@ struct error *trace_print(struct trace_printer *printer, const struct event *eve
 	*text = event->attr.type == PERF_TYPE_TRACEPOINT ? "[no format]" : "";
 	if (!format)
 		return NULL;
+	printer->plain_text.size = 0;
+	if (raw.size >= sizeof(uint16_t) && load_u16(raw.data) == format->event->id &&
+	    plain_format_print(&format->plain, raw, &printer->plain_text)) {
+		*text = buffer_text(&printer->plain_text);
+		return buffer_check(&printer->plain_text);
+	}
 
 	struct tep_record record = load(printer, format, raw);
 

@@ -5,6 +5,9 @@
 /* More than a stack copy can hold, so that only damaged CFI meets it. */
 #define MAX_FRAMES (STACK_COPY_MAX / sizeof(uint64_t) + 2)
 
+/* Each frame tells where the next is, so the walk would wait for one cache line after another. */
+#define PREFETCHED_STACK (4 * KIB)
+
 struct walk {
 	const struct arch *arch;
 	struct rule_cache *rules;
@@ -213,6 +216,7 @@ struct error *unwind(struct unwinder *unwinder, const struct sample_fields *samp
 	}
 	walk.stack = (struct stack_copy){ .start = walk.registers.value[arch->sp],
 					  .bytes = sample->stack };
+	prefetch(sample->stack.data, 0, MIN(sample->stack.size, PREFETCHED_STACK));
 	TRY(stack_is_gone(&walk, sample, &gone));
 	if (gone)
 		return NULL;

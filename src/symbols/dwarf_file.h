@@ -1,0 +1,20 @@
+/*
+ * Opens a file's DWARF. Distributions compress it, and inflating is then most of the time that a
+ * look-up takes, so that is done here with libdeflate, which is over twice as fast as libdw's zlib.
+ */
+#pragma once
+
+#include "symbols/elf_file.h"
+
+#include <elfutils/libdw.h>
+
+/* A zeroed one is closed. */
+struct dwarf_file {
+	Dwarf *dwarf; /* NULL if the file has none that can be used */
+	Elf *mapped;
+	VEC(void *) inflated;
+};
+
+/* `file` must outlive the result. */
+struct dwarf_file dwarf_file_open(const struct elf_file *file);
+void dwarf_file_close(struct dwarf_file *file);
