@@ -324,6 +324,8 @@ command_sources = files(
   'tui/kvm_screen.c',
   'tui/live_screen.c',
   'tui/overlay.c',
+  'tui/report_screen.c',
+  'tui/row_detail.c',
   'tui/screen.c',
   'tui/table_view.c',
   'tui/top_screen.c',

@@ -288,14 +288,15 @@ static struct error *add_stack(struct histogram *histogram, uint32_t id)
 {
 	const struct stack *stack = profile_stack(&histogram->profile, id);
 	uint32_t context_part = histogram->part_of_context.items[stack->context];
+	const struct stack_context *context = profile_context(&histogram->profile, stack->context);
 	const uint32_t *only_pid = histogram->options->only_pid;
+	const uint32_t *only_tid = histogram->options->only_tid;
 	u32_vec *path = &histogram->scratch;
 
-	if (only_pid && profile_context(&histogram->profile, stack->context)->pid != *only_pid)
+	if ((only_pid && context->pid != *only_pid) || (only_tid && context->tid != *only_tid))
 		return NULL;
 	histogram->wait = frame_wait(frame_table_get(histogram->profile.frames, stack->frames[0]));
-	if (histogram->wall_time && profile_context(&histogram->profile, stack->context)->event ==
-					    histogram->wall_time->index)
+	if (histogram->wall_time && context->event == histogram->wall_time->index)
 		histogram->waited[histogram->wait] += histogram->profile.tallies.items[id].period;
 	TRY(credit(histogram, context_part, histogram->self_part_of_frame.items[stack->frames[0]],
 		   (struct occurrence){ .stack = id, .is_self = true }));
@@ -422,8 +423,8 @@ struct cell histogram_cell(const struct histogram *histogram, const struct histo
 	return (struct cell){ shown, value[0] ? value : shown };
 }
 
-struct error *histogram_tree(struct histogram *histogram, const struct histogram_row *row,
-			     enum call_order order, struct call_tree *tree)
+static struct error *make_tree(struct histogram *histogram, const struct histogram_row *row,
+			       enum call_order order, bool with_callers, struct call_tree *tree)
 {
 	const struct profile *profile = &histogram->profile;
 	u32_vec *path = &histogram->scratch;
@@ -432,8 +433,10 @@ struct error *histogram_tree(struct histogram *histogram, const struct histogram
 	     link = histogram->occurrences.items[link - 1].previous) {
 		const struct occurrence *at = &histogram->occurrences.items[link - 1];
 
-		TRY(site_table_expand(&histogram->sites, profile_stack(profile, at->stack)->frames,
-				      profile_stack_depth(profile, at->stack), path));
+		TRY(site_table_expand(
+			&histogram->sites, profile_stack(profile, at->stack)->frames,
+			at->is_self && !with_callers ? 1 : profile_stack_depth(profile, at->stack),
+			path));
 
 		size_t first = order == CALLEES_FIRST ? at->position : 0;
 		size_t end = order == CALLEES_FIRST || at->is_self ? path->count : at->position + 1;
@@ -444,23 +447,36 @@ struct error *histogram_tree(struct histogram *histogram, const struct histogram
 	return call_tree_finish(tree);
 }
 
+struct error *histogram_tree(struct histogram *histogram, const struct histogram_row *row,
+			     enum call_order order, struct call_tree *tree)
+{
+	return make_tree(histogram, row, order, true, tree);
+}
+
+struct error *histogram_callees(struct histogram *histogram, const struct histogram_row *row,
+				struct call_tree *tree)
+{
+	return make_tree(histogram, row, CALLERS_FIRST, false, tree);
+}
+
 struct error *histogram_origin(struct histogram *histogram, const struct histogram_row *row,
 			       struct row_origin *origin)
 {
 	const struct profile *profile = &histogram->profile;
-	AUTO(map_deinit) struct map weights = { 0 }; /* pid -> 1 + period */
+	AUTO(map_deinit) struct map weights = { 0 }; /* pid and tid -> 1 + period */
 	const struct occurrence *best = &histogram->occurrences.items[row->last_occurrence - 1];
 	uint64_t most = 0;
 
 	for (uint32_t link = row->last_occurrence; link;
 	     link = histogram->occurrences.items[link - 1].previous) {
 		const struct occurrence *at = &histogram->occurrences.items[link - 1];
-		uint32_t pid =
-			profile_context(profile, profile_stack(profile, at->stack)->context)->pid;
+		const struct stack_context *context =
+			profile_context(profile, profile_stack(profile, at->stack)->context);
+		uint64_t task = map_pair(context->pid, context->tid);
 		uint64_t weight =
-			(map_get(&weights, pid) ?: 1) + profile->tallies.items[at->stack].period;
+			(map_get(&weights, task) ?: 1) + profile->tallies.items[at->stack].period;
 
-		TRY(map_put(&weights, pid, weight));
+		TRY(map_put(&weights, task, weight));
 		best = weight > most ? at : best;
 		most = MAX(most, weight);
 	}

@@ -20,6 +20,7 @@ struct histogram_options {
 	const char *binaries;
 	const char *symbols;
 	const uint32_t *only_pid; /* of a profile that keeps processes; or NULL */
+	const uint32_t *only_tid; /* the same for threads */
 };
 
 struct cell {
@@ -76,8 +77,12 @@ struct cell histogram_cell(const struct histogram *histogram, const struct histo
 MUST_USE struct error *histogram_tree(struct histogram *histogram, const struct histogram_row *row,
 				      enum call_order order, struct call_tree *tree);
 
+/* The paths from the row to what it calls, for which `with_children` must be set too. */
+MUST_USE struct error *histogram_callees(struct histogram *histogram,
+					 const struct histogram_row *row, struct call_tree *tree);
+
 struct row_origin {
-	const struct stack_context *context; /* of the process that has most of the row */
+	const struct stack_context *context; /* of the process or thread that has most of the row */
 	const struct frame *frame; /* where the row is in one of that process's stacks */
 };
 

@@ -1,8 +1,11 @@
+#include "cli/annotating.h"
 #include "cli/commands.h"
 #include "cli/report_settings.h"
 #include "cli/terminal.h"
 #include "output/info_text.h"
 #include "output/record_counts_text.h"
+#include "tui/report_screen.h"
+#include "tui/screen.h"
 
 static void settings_deinit(struct report_settings *settings)
 {
@@ -11,6 +14,7 @@ static void settings_deinit(struct report_settings *settings)
 	vec_deinit(&settings->style.columns);
 	metric_list_deinit(&settings->groups.metrics);
 	vec_deinit(&settings->metrics);
+	source_files_deinit(&settings->annotation.sources);
 }
 
 static bool parse_tree_word(struct slice word, struct tree_choice *trees)
@@ -116,7 +120,8 @@ static const struct option_spec options[] = {
 	{ 0, "header", NULL, set_true, AT(shows_header),
 	  "start with what the recording says of itself" },
 	{ 0, "header-only", NULL, set_true, AT(shows_header_only), "print only that" },
-	{ 0, "stdio", NULL, set_nothing, 0, "print plain text (default)" },
+	{ 0, "stdio", NULL, set_true, AT(wants_text), "print text, even on a terminal" },
+	{ 0, "tui", NULL, set_true, AT(wants_browser), NULL },
 	FORCE_OPTION,
 	{ 0 },
 };
@@ -149,6 +154,33 @@ static struct error *report_counts(struct report_settings *settings)
 	return NULL;
 }
 
+/* Flags that shape text ask for text. */
+static bool opens_browser(const struct report_settings *settings)
+{
+	const struct report_style *style = &settings->style;
+
+	return screen_is_possible() &&
+	       (settings->wants_browser ||
+		!(settings->wants_text || style->format != FORMAT_TEXT || style->separator ||
+		  style->trees.layout != TREE_NONE || settings->shows_header));
+}
+
+static struct error *browse(struct report_settings *settings, struct report *report)
+{
+	struct profile_options wanted = histogram_profile_options(&settings->histogram);
+	AUTO(profile_deinit) struct profile profile = { 0 };
+
+	wanted.details |= REPORT_SCREEN_DETAILS;
+	settings->histogram.with_trees = true;
+	histogram_prepare_session(&settings->histogram, &settings->reading.options);
+	TRY(profile_collect(&profile, report->session, &wanted));
+	if (profile_stack_count(&profile))
+		TRY(report_screen_run(report, &profile, &settings->annotation));
+	TRY(session_close_ledger(report->session, &report->ledger));
+	reading_say_losses(&settings->reading, report->ledger);
+	return NULL;
+}
+
 static struct error *report_samples(struct report_settings *settings)
 {
 	struct reading *reading = &settings->reading;
@@ -162,6 +194,8 @@ static struct error *report_samples(struct report_settings *settings)
 	/* These two choose rows and not samples, so that a caller can be asked for. */
 	settings->histogram.binaries = TAKE(reading->options.filter.binaries);
 	settings->histogram.symbols = TAKE(reading->options.filter.symbols);
+	if (opens_browser(settings))
+		return browse(settings, &report);
 	histogram_prepare_session(&settings->histogram, &reading->options);
 
 	TRY(histogram_create(&settings->histogram, reading->session, &histogram));
@@ -208,7 +242,9 @@ const struct command report_command = {
 	.examples = "  kymo report --no-children          functions by their own time\n"
 		    "  kymo report -g caller              with call trees\n"
 		    "  kymo report -s srcline -d myprog   the hottest lines of one binary\n",
-	.groups = { { options, 0 }, READING_GROUPS(AT(reading)) },
+	.groups = { { options, 0 },
+		    READING_GROUPS(AT(reading)),
+		    { annotation_option_specs, AT(annotation) } },
 	.run = run,
 };
 
@@ -220,6 +256,8 @@ const struct command mem_report_command = {
 		    "  kymo mem report -s symbol_daddr,latency\n"
 		    "  Other keys: op, snoop, tlb, locked, blocked, local_weight, local_ins_lat,\n"
 		    "  dcacheline, dso_daddr\n",
-	.groups = { { options, 0 }, READING_GROUPS(AT(reading)) },
+	.groups = { { options, 0 },
+		    READING_GROUPS(AT(reading)),
+		    { annotation_option_specs, AT(annotation) } },
 	.run = run,
 };

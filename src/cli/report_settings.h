@@ -1,6 +1,7 @@
 /* What the user asked of a report, and what follows from that once the recording is known. */
 #pragma once
 
+#include "analysis/annotation.h"
 #include "cli/reading.h"
 #include "output/report.h"
 
@@ -30,6 +31,9 @@ struct report_settings {
 	bool shows_counts;
 	bool shows_header;
 	bool shows_header_only;
+	bool wants_text;
+	bool wants_browser;
+	struct annotation_options annotation;
 };
 
 /* Settles the keys, the columns, the trees and the groups. The recording must be open. */

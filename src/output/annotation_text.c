@@ -180,12 +180,28 @@ struct error *listing_make(const struct annotation *annotation, const struct eve
 	return add_code(&lister);
 }
 
+static const char *colour_of(const struct listing_line *line)
+{
+	if (line->kind == LISTING_WARNING)
+		return COLOUR_WARNING;
+	return line->kind == LISTING_SOURCE ? COLOUR_SOURCE : percent_colour(line->percent);
+}
+
+struct error *listing_tabulate(const struct listing *listing, struct table *table)
+{
+	TRY(table_add_column(table, (struct table_column){ "Share of the function, and its code",
+							   "text", COLUMN_VERBATIM }));
+	vec_for_each(line, &listing->lines) {
+		TRY(table_add_text(table, line->text, line->text));
+		vec_last(&table->cells)->colour = colour_of(line);
+	}
+	return NULL;
+}
+
 struct error *listing_write(const struct listing *listing, struct output *output)
 {
 	vec_for_each(line, &listing->lines) {
-		const char *colour = line->kind == LISTING_WARNING ? COLOUR_WARNING :
-				     line->kind == LISTING_SOURCE  ? COLOUR_SOURCE :
-								     percent_colour(line->percent);
+		const char *colour = colour_of(line);
 
 		if (output->has_colour && colour)
 			buffer_printf(&output->text, "%s%s" COLOUR_END "\n", colour, line->text);

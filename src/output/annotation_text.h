@@ -21,8 +21,13 @@ struct listing {
 void listing_deinit(struct listing *listing);
 
 /* `total` is that of the event. */
-MUST_USE struct error *listing_make(const struct annotation *annotation, const struct event *event, struct tally total, struct listing *listing);
+MUST_USE struct error *listing_make(const struct annotation *annotation, const struct event *event,
+				    struct tally total, struct listing *listing);
 MUST_USE struct error *listing_write(const struct listing *listing, struct output *output);
 
+/* For screens: fills an empty table with one column. The listing must outlive it. */
+MUST_USE struct error *listing_tabulate(const struct listing *listing, struct table *table);
+
 /* Appends a row for each instruction, after the columns if the table has none. */
-MUST_USE struct error *annotation_tabulate(const struct annotation *annotation, const struct event *event, struct table *table);
+MUST_USE struct error *annotation_tabulate(const struct annotation *annotation,
+					   const struct event *event, struct table *table);

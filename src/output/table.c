@@ -136,8 +136,8 @@ void table_fit(struct table *table, const struct output *output)
 			size_t score =
 				column->width * (column == vec_last(&table->columns) ? 1 : 2);
 
-			if (!is_right_aligned(column) && column->width > NARROWEST_TEXT &&
-			    score > widest_score) {
+			if (!is_right_aligned(column) && column->kind != COLUMN_VERBATIM &&
+			    column->width > NARROWEST_TEXT && score > widest_score) {
 				widest = column;
 				widest_score = score;
 			}

@@ -7,6 +7,7 @@
 
 enum column_kind {
 	COLUMN_TEXT,
+	COLUMN_VERBATIM, /* text that is never shortened to fit */
 	COLUMN_NUMBERED, /* shown as text, with a number for its value */
 	COLUMN_NUMBER,
 	COLUMN_PERCENT,

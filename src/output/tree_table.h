@@ -4,6 +4,18 @@
 #include "analysis/call_tree.h"
 #include "output/table.h"
 
-/* Shares are of `total`. Branches with less than `min_percent` of the tree itself are left out. */
+/* Which branches are open. Zeroed, those of the heaviest path are. */
+struct tree_folds {
+	VEC(bool) is_toggled; /* for each node */
+	u32_vec branch_of_row; /* the node at which the row's branch starts */
+};
+
+void tree_folds_deinit(struct tree_folds *folds);
+
+/*
+ * Shares are of `total`. Branches with less than `min_percent` of the tree itself are left out.
+ * Without `folds`, all are open.
+ */
 MUST_USE struct error *tree_table_fill(struct table *table, const struct call_tree *tree,
-				       double min_percent, uint64_t total);
+				       double min_percent, uint64_t total,
+				       struct tree_folds *folds);

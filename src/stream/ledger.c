@@ -7,8 +7,7 @@
 
 static const struct loss_description descriptions[LOSS_KINDS] = {
 	[LOSS_RECORDS] = { "lost_records", "record lost", "records lost",
-			   "a ring was full; record with larger rings (-m) or fewer samples (-F, "
-			   "-c)" },
+			   "a ring was full; use larger rings (-m), or take fewer samples" },
 	[LOSS_SAMPLES] = { "lost_samples", "sample lost", "samples lost",
 			   "the hardware dropped them; record fewer samples (-F, -c) or fewer "
 			   "precise events" },

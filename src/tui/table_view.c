@@ -82,3 +82,18 @@ bool table_view_key(struct table_view *view, int key)
 		return false;
 	return true;
 }
+
+bool table_view_search(struct table_view *view, const struct table *table, const char *text)
+{
+	size_t width = table->columns.count;
+
+	for (size_t step = 0; step < table->cells.count; step++) {
+		size_t cell = ((view->cursor + 1) * width + step) % table->cells.count;
+
+		if (strcasestr(table->cells.items[cell].shown, text)) {
+			view->cursor = cell / width;
+			return true;
+		}
+	}
+	return false;
+}

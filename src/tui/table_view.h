@@ -23,5 +23,7 @@ struct table_captions {
 MUST_USE struct error *table_view_draw(struct table_view *view, struct screen *screen,
 				       const struct table *table,
 				       const struct table_captions *captions);
+/* Moves to the next row that has the text, in either case, going round. False if none has. */
+bool table_view_search(struct table_view *view, const struct table *table, const char *text);
 /* Whether it was a key that moves the cursor: an arrow, j, k, PgUp, PgDn, Home or End. */
 bool table_view_key(struct table_view *view, int key);

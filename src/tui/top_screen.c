@@ -116,7 +116,7 @@ static struct error *fill_callers(struct top_screen *top, const struct histogram
 
 	TRY(histogram_tree(top->histogram, row, CALLEES_FIRST, &tree));
 	return tree_table_fill(&top->callers, &tree, DEFAULT_TREE_PERCENT,
-			       histogram_total(top->histogram, shown_event(top)).period);
+			       histogram_total(top->histogram, shown_event(top)).period, NULL);
 }
 
 static void choose_view(struct top_screen *top)

@@ -176,7 +176,7 @@ def test_on_a_terminal_long_names_fit(functions):
     functions.add(functions.start(Recording()), {name: 1}).write()
     tmux = [need("tmux"), "-L", f"kymo-{uuid.uuid4()}"]
     run([*tmux, "new-session", "-d", "-x", "80", "-y", "24",
-         f"{KYMO} report -s comm,sym; sleep 60"],
+         f"{KYMO} report --stdio -s comm,sym; sleep 60"],
         env={**os.environ, "TERM": "xterm", "PAGER": "cat", "NO_COLOR": ""})
     try:
         wait_until(lambda: "::add" in run([*tmux, "capture-pane", "-p"]).stdout)

@@ -1,0 +1,77 @@
+"""The browser of `report`, in tmux."""
+
+import re
+
+import pytest
+
+import perfdata
+from support import KYMO, kymo
+from terminal import Terminal
+
+
+@pytest.fixture
+def browser(functions):
+    recording = functions.start(perfdata.Recording([perfdata.Event(), perfdata.Event("faults")]))
+    recording.comm(functions.pid, "helper", tid=7)
+    recording.add_stamped(perfdata.LOST, recording.words([100, 12]), functions.pid)
+    functions.add(recording, {"main;parse;scan;copy": 50, "main;print;format;copy": 30})
+    functions.add(recording, {"worker;compress": 20}, tid=7)
+    functions.add(recording, {"main;touch": 5}, event=1)
+    recording.write()
+    with Terminal([KYMO, "report"]) as terminal:
+        terminal.wait_for("100 samples of cycles")
+        yield terminal
+
+
+def go_to(terminal, name):
+    terminal.press("/", name, "Enter")
+    terminal.wait_for(lambda text: re.search(rf"^>.*{name}", text, re.M))
+
+
+def test_callers_and_callees_open_and_close(browser):
+    assert "12 records lost" in browser.text()
+    go_to(browser, "copy")
+    browser.press("Enter")
+    text = browser.wait_for("Callers of copy")
+    assert re.search(r"50.00% +- scan\n.* parse\n.* main\n +30.00% +\+ format\n\n", text)
+    go_to(browser, "format")
+    browser.press("Enter")
+    browser.wait_for(" print")
+    browser.press("Down", "Enter")
+    browser.wait_for(lambda text: re.search(r"^>.*\+ format\n\n", text, re.M))
+    browser.press("Left")
+    go_to(browser, "main")
+    browser.press("C")
+    assert re.search(r"80.00% +main\n +50.00% +- parse\n.* scan\n.* copy\n +30.00% +\+ print",
+                     browser.wait_for("Callees of main"))
+    browser.press("q")
+    assert browser.finish() == 0 and "12 records lost" in browser.text()
+
+
+def test_zoom_events_help_and_interruption(browser):
+    go_to(browser, "compress")
+    browser.press("t")
+    assert "parse" not in browser.wait_for("Thread: 7 helper")
+    browser.press("d")
+    browser.wait_for("Binary: [JIT]")
+    browser.press("Left", "Left")
+    browser.wait_for("parse")
+    browser.press("/", "nowhere", "Enter")
+    browser.wait_for("no row here has 'nowhere'")
+    browser.press("Tab")
+    assert "touch" in browser.wait_for("5 samples of faults")
+    browser.resize(50, 20)
+    browser.press("?")
+    browser.wait_for("its callees")
+    browser.press("C-c")
+    assert browser.finish() == 130
+
+
+def test_a_function_is_annotated(can_record, program):
+    kymo("record", program("inlined.c"))
+    with Terminal([KYMO, "report", "--no-children"], columns=100) as terminal:
+        terminal.wait_for("outer")
+        terminal.press("a")
+        terminal.wait_for("BURN(0.4); /* the hot line */")
+        terminal.press("Enter")
+        terminal.wait_for(lambda text: re.search(r"^> +\d+\.\d\d% .* \w+:  \w+", text, re.M))
