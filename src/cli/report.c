@@ -1,5 +1,6 @@
 #include "cli/annotating.h"
 #include "cli/commands.h"
+#include "cli/interrupt.h"
 #include "cli/report_settings.h"
 #include "cli/terminal.h"
 #include "output/info_text.h"
@@ -169,13 +170,15 @@ static struct error *browse(struct report_settings *settings, struct report *rep
 {
 	struct profile_options wanted = histogram_profile_options(&settings->histogram);
 	AUTO(profile_deinit) struct profile profile = { 0 };
+	int stop_fd;
 
 	wanted.details |= REPORT_SCREEN_DETAILS;
 	settings->histogram.with_trees = true;
 	histogram_prepare_session(&settings->histogram, &settings->reading.options);
 	TRY(profile_collect(&profile, report->session, &wanted));
+	TRY(interrupt_catch(&stop_fd));
 	if (profile_stack_count(&profile))
-		TRY(report_screen_run(report, &profile, &settings->annotation));
+		TRY(report_screen_run(report, &profile, &settings->annotation, stop_fd));
 	TRY(session_close_ledger(report->session, &report->ledger));
 	reading_say_losses(&settings->reading, report->ledger);
 	return NULL;

@@ -265,15 +265,16 @@ static struct error *draw(struct browser *browser, struct screen *screen)
 	return NULL;
 }
 
-static struct error *browse(struct browser *browser, struct screen *screen)
+static struct error *browse(struct browser *browser, struct screen *screen, int stop_fd)
 {
 	for (;;) {
 		TRY(draw(browser, screen));
 
-		int key = screen_wait(screen, NULL, 0, -1);
+		int key = screen_wait(screen, &stop_fd, 1, -1);
 		enum overlay_outcome outcome = overlay_key(&browser->overlay, key);
 
-		if (key == SCREEN_GONE || (outcome == OVERLAY_PASSED && key == 'q'))
+		if (key == SCREEN_GONE || key == SCREEN_READY ||
+		    (outcome == OVERLAY_PASSED && key == 'q'))
 			return NULL;
 		error_destroy(TAKE(browser->complaint));
 		if (outcome == OVERLAY_ANSWERED) {
@@ -287,7 +288,7 @@ static struct error *browse(struct browser *browser, struct screen *screen)
 }
 
 struct error *report_screen_run(const struct report *report, const struct profile *profile,
-				struct annotation_options *annotation)
+				struct annotation_options *annotation, int stop_fd)
 {
 	AUTO(browser_deinit)
 	struct browser browser = { report, profile, annotation, .report = *report,
@@ -300,5 +301,5 @@ struct error *report_screen_run(const struct report *report, const struct profil
 		TRY(show_next_event(&browser));
 	TRY(session_close_ledger(report->session, &browser.report.ledger));
 	TRY(screen_create(&screen));
-	return browse(&browser, screen);
+	return browse(&browser, screen, stop_fd);
 }

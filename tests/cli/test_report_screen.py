@@ -64,7 +64,7 @@ def test_zoom_events_help_and_interruption(browser):
     browser.press("?")
     browser.wait_for("its callees")
     browser.press("C-c")
-    assert browser.finish() == 130
+    assert browser.finish() == 0
 
 
 def test_a_function_is_annotated(can_record, program):
