@@ -19,7 +19,7 @@ import true_path as tp
 from support import KYMO, assert_one_error, corpus, folded, kymo, ledger_count, need, perf, run
 
 IS_LONG = bool(os.environ.get("KYMO_TEST_LONG_TRACE"))
-ROUNDS = 110 if IS_LONG else 3
+ROUNDS = 150 if IS_LONG else 3
 BRANCH = re.compile(r"traced +(\d+) .*? branches:uh:   (.{21}) +(\w+) .*? => +(\w+) ")
 ERROR = re.compile(r"trace error .* time (\S+) .* tid (\d+) .* code (\d+): (.*)")
 LOST, OVERFLOWED = range(30_500, 33_000), range(50_000, 51_000)
