@@ -3,9 +3,8 @@
 #include "abi/aux.h"
 #include "hwtrace/formats.h"
 
-/* A loop makes many places look alike. These bound the work that it can cause. */
-#define QUICK_CHECK_SIZE 64
-#define FULL_CHECKS_MAX 256
+#define HASH_BASE UINT64_C(0x9e3779b97f4a7c15)
+#define LEAST_OVERLAP PT_SYNC_SIZE /* less may be chance */
 
 struct bytes without_padding(struct bytes piece)
 {
@@ -14,29 +13,33 @@ struct bytes without_padding(struct bytes piece)
 	return piece;
 }
 
+/* A loop makes many places look alike, so hashes that grow with the length keep this linear. */
+static size_t longest_overlap(struct bytes previous, struct bytes next)
+{
+	const uint8_t *end = previous.data + previous.size;
+	uint64_t of_start = 0;
+	uint64_t of_end = 0;
+	uint64_t power = 1;
+	size_t longest = 0;
+
+	for (size_t size = 1; size <= MIN(previous.size, next.size); size++, power *= HASH_BASE) {
+		of_start = of_start * HASH_BASE + next.data[size - 1];
+		of_end += *(end - size) * power;
+		longest = of_start == of_end ? size : longest;
+	}
+	return memcmp(end - longest, next.data, longest) == 0 ? longest : 0;
+}
+
 size_t snapshot_overlap(uint32_t auxtrace_kind, struct bytes previous, struct bytes next)
 {
 	/* What comes before PT's first sync point is of no use, and may be stale. */
-	bool is_pt = auxtrace_kind == AUXTRACE_INTEL_PT;
-	const uint8_t *anchor = is_pt ? pt_find_sync(next) : next.data;
-	size_t anchor_size = is_pt ? PT_SYNC_SIZE : BTS_RECORD_SIZE;
-	size_t room = anchor ? next.size - (size_t)(anchor - next.data) : 0;
-	const uint8_t *end = previous.data + previous.size;
-	const uint8_t *at = end - MIN(previous.size, room);
+	const uint8_t *start = auxtrace_kind == AUXTRACE_INTEL_PT ? pt_find_sync(next) : next.data;
 
-	for (size_t checks = 0; room >= anchor_size && checks < FULL_CHECKS_MAX; at++) {
-		at = memmem(at, (size_t)(end - at), anchor, anchor_size);
-		if (!at)
-			break;
+	if (!start)
+		return 0;
 
-		size_t size = (size_t)(end - at);
-		size_t tail = MIN(size, QUICK_CHECK_SIZE);
+	size_t skipped = (size_t)(start - next.data);
+	size_t size = longest_overlap(previous, (struct bytes){ start, next.size - skipped });
 
-		if (memcmp(end - tail, anchor + size - tail, tail) != 0)
-			continue;
-		if (memcmp(at, anchor, size) == 0)
-			return (size_t)(anchor - next.data) + size;
-		checks++;
-	}
-	return 0;
+	return size < LEAST_OVERLAP ? 0 : skipped + size;
 }

@@ -1,6 +1,7 @@
 #include "hwtrace/segments.h"
 
 #include "hwtrace/formats.h"
+#include "hwtrace/overlap.h"
 
 #define SEARCH_WINDOW (64 * KIB)
 #define BTS_SEGMENT_SIZE (4 * KIB * BTS_RECORD_SIZE)
@@ -61,6 +62,15 @@ static struct error *add_segment(struct cutter *cutter, uint64_t position, size_
 
 static struct error *cut_pt(struct cutter *cutter, uint64_t start, uint64_t end)
 {
+	size_t tail_size = MIN(end - start, AUXTRACE_ALIGNMENT);
+	struct bytes tail;
+
+	if (!tail_size)
+		return NULL;
+	/* Padding would complete a packet that was cut short, and so make up an address. */
+	TRY(trace_stream_bytes(cutter->stream, end - tail_size, tail_size, &cutter->scratch,
+			       &tail));
+	end -= tail_size - without_padding(tail).size;
 	TRY(find_sync(cutter, start, end, &start));
 	for (uint64_t next, count = 0; start < end; start = next, count++) {
 		TRY(find_sync(cutter, start + PT_SYNC_SIZE, end, &next));

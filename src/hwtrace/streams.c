@@ -78,9 +78,11 @@ static struct error *join(struct trace_stream *stream, const struct auxtrace_inf
 		return add_gap(stream, stream->size, GAP_MISSING);
 
 	struct bytes certain = without_padding(stream->last_stored);
-	size_t repeated = snapshot_overlap(info->kind, certain, piece->bytes);
+	const struct trace_piece *last = vec_last(&stream->pieces);
+	bool is_beyond = piece->offset > saturating_add(last->offset, last->bytes.size);
+	size_t repeated = is_beyond ? 0 : snapshot_overlap(info->kind, certain, piece->bytes);
 	size_t doubtful = stream->last_stored.size - certain.size;
-	size_t size = vec_last(&stream->pieces)->bytes.size;
+	size_t size = last->bytes.size;
 
 	if (!repeated)
 		return add_gap(stream, stream->size, GAP_BETWEEN_SNAPSHOTS);

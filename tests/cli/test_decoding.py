@@ -210,6 +210,20 @@ def test_a_piece_that_was_never_stored_is_a_gap(path):
     assert 0 < len(true) - len(before) - len(after) < 3000
 
 
+def test_padding_does_not_complete_an_address_that_was_cut_short(path):
+    step = next(step for step in path.steps if step.kind == tp.INDIRECT_CALL)
+    out = hw.Packets()
+    out.sync(0, step.ip)
+    out.data += bytes(-len(out.data) % 8)
+    out.put(out.TIP, "QQ", 3, step.to)
+    for missing, expected in (0, [(step.ip, step.to)]), (2, []):
+        made = hw.Traced(hw.INTEL_PT)
+        made.describe(path)
+        made.ring(0, path.pid).data = out.data[:len(out.data) - missing]
+        made.store().write()
+        assert [branch[1:] for branch in branches(kymo)[path.pid][1:]] == expected
+
+
 def test_a_stream_without_a_sync_point_is_not_passed_over_in_silence(path):
     made = hw.Traced(hw.INTEL_PT)
     made.piece(made.ring(0, path.pid), b"\xfe" * 64, 0)
