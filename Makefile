@@ -97,6 +97,7 @@ bench: all
 	@$(PACKAGES) bench
 	@$(call build,build)
 	build/bench/live_path
+	build/bench/many_rings
 	$(PYTHON) bench/top_memory.py --kymo build/kymo --seconds $(or $(TOP_SECONDS),600)
 	$(PYTHON) bench/hwtrace.py $(BENCH_TOOLS)
 	$(PYTHON) bench/page.py $(BENCH_TOOLS)

@@ -304,6 +304,7 @@ command_sources = files(
   'cli/probe_actions.c',
   'cli/probe_cache.c',
   'cli/probing.c',
+  'cli/progress.c',
   'cli/reading.c',
   'cli/record.c',
   'cli/recording.c',

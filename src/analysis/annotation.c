@@ -68,7 +68,8 @@ static struct error *lacks_code(struct binary *binary)
 	if (!binary_has_file(binary))
 		return error_failed("kymo cannot read the code of %s", binary->name);
 	if (binary_problem(binary) == BINARY_CHANGED)
-		return error_failed("%s is another build now; --symfs says where the recorded one is", path);
+		return error_failed(
+			"%s is another build now; --symfs says where the recorded one is", path);
 	return error_failed("%s is missing; --symfs says where else to look", path);
 }
 
@@ -96,9 +97,12 @@ static struct error *read_code(struct annotator *annotator, const struct symbol_
 static struct error *check_source(struct annotator *annotator, const struct source_file *file)
 {
 	if (!file->modified)
-		buffer_printf(&annotator->text, "%s is missing; --prefix says where else to look", file->path);
+		buffer_printf(&annotator->text, "%s is missing; --prefix says where else to look",
+			      file->path);
 	else if (file->modified > elf_file_stamp(binary_file(annotator->binary)).modified)
-		buffer_printf(&annotator->text, "%s is newer than %s, so its lines may not be those that ran", file->path, annotator->binary->name);
+		buffer_printf(&annotator->text,
+			      "%s is newer than %s, so its lines may not be those that ran",
+			      file->path, annotator->binary->name);
 	else
 		return NULL;
 	return keep_warning(annotator);
@@ -117,8 +121,10 @@ static struct error *find_line(struct annotator *annotator, uint64_t address, ui
 		return NULL;
 	line.location = locations->items[0];
 	buffer_puts(&annotator->text, line.location.inlined_function ?: "");
-	for (const struct source_location *call = locations->items + 1; call <= vec_last(locations); call++)
-		buffer_printf(&annotator->text, ", inlined at %s:%u", path_base_name(call->file ?: "??"), call->line);
+	for (const struct source_location *call = locations->items + 1; call <= vec_last(locations);
+	     call++)
+		buffer_printf(&annotator->text, ", inlined at %s:%u",
+			      path_base_name(call->file ?: "??"), call->line);
 	if (annotator->text.size)
 		TRY(keep_text(annotator, &line.callers));
 	TRY(source_files_get(&annotator->options->sources, &line.location, &line.file));
@@ -132,7 +138,8 @@ static struct error *find_line(struct annotator *annotator, uint64_t address, ui
 	return vec_push(&annotator->annotation->lines, line);
 }
 
-static struct error *put_instruction(struct annotator *annotator, const struct decoded_instruction *decoded)
+static struct error *put_instruction(struct annotator *annotator,
+				     const struct decoded_instruction *decoded)
 {
 	struct buffer *text = &annotator->text;
 	struct symbol_match target = { 0 };
@@ -153,10 +160,13 @@ static struct error *put_instruction(struct annotator *annotator, const struct d
 }
 
 /* Appends one instruction from `code`, or else the least that could be one. */
-static struct error *add_instruction(struct annotator *annotator, struct bytes code, uint64_t address, size_t *size)
+static struct error *add_instruction(struct annotator *annotator, struct bytes code,
+				     uint64_t address, size_t *size)
 {
 	struct decoded_instruction decoded = disassemble(annotator->disassembler, code, address);
-	struct annotated_instruction instruction = { .address = address, .target = decoded.is_branch ? decoded.target : 0 };
+	struct annotated_instruction instruction = { .address = address,
+						     .target = decoded.is_branch ? decoded.target :
+										   0 };
 
 	*size = decoded.size ?: MIN(code.size, annotator->arch == &arch_aarch64 ? 4 : 1);
 	if (decoded.size) {
@@ -173,7 +183,8 @@ static struct error *add_instruction(struct annotator *annotator, struct bytes c
 }
 
 /* A sample is always at the start of an instruction, so decoding finds its step again at each. */
-static struct error *add_instructions(struct annotator *annotator, const struct hot_function *function)
+static struct error *add_instructions(struct annotator *annotator,
+				      const struct hot_function *function)
 {
 	struct annotation *annotation = annotator->annotation;
 	size_t next_spot = 0;
@@ -183,11 +194,13 @@ static struct error *add_instructions(struct annotator *annotator, const struct 
 		struct tally tally = { 0 };
 		size_t end = function->symbol.size;
 
-		if (next_spot < function->spots.count && spots[next_spot].offset - function->symbol.start == at)
+		if (next_spot < function->spots.count &&
+		    spots[next_spot].offset - function->symbol.start == at)
 			tally = spots[next_spot++].tally;
 		if (next_spot < function->spots.count)
 			end = MIN(end, spots[next_spot].offset - function->symbol.start);
-		TRY(add_instruction(annotator, (struct bytes){ annotator->code + at, end - at }, annotator->start + at, &size));
+		TRY(add_instruction(annotator, (struct bytes){ annotator->code + at, end - at },
+				    annotator->start + at, &size));
 
 		struct annotated_instruction *added = vec_last(&annotation->instructions);
 
@@ -200,13 +213,15 @@ static struct error *add_instructions(struct annotator *annotator, const struct 
 
 static int compare_to_address(const void *address, const void *instruction)
 {
-	return COMPARE(*(const uint64_t *)address, ((const struct annotated_instruction *)instruction)->address);
+	return COMPARE(*(const uint64_t *)address,
+		       ((const struct annotated_instruction *)instruction)->address);
 }
 
 static void mark_targets(struct annotation *annotation)
 {
 	vec_for_each(branch, &annotation->instructions) {
-		struct annotated_instruction *target = bsearch(&branch->target, annotation->instructions.items,
+		struct annotated_instruction *target = bsearch(
+			&branch->target, annotation->instructions.items,
 			annotation->instructions.count, sizeof(*branch), compare_to_address);
 
 		if (branch->target && target)
@@ -214,21 +229,29 @@ static void mark_targets(struct annotation *annotation)
 	}
 }
 
-struct error *annotate(const struct hot_function *function, struct annotation_options *options, struct annotation *annotation)
+struct error *annotate(const struct hot_function *function, struct annotation_options *options,
+		       struct annotation *annotation)
 {
-	AUTO(annotator_deinit) struct annotator annotator = { annotation, options, function->binary };
+	AUTO(annotator_deinit)
+	struct annotator annotator = { annotation, options, function->binary };
 
 	annotation->function = function;
-	TRY(error_context(read_code(&annotator, &function->symbol), "cannot annotate %s", function->symbol.name));
+	TRY(error_context(read_code(&annotator, &function->symbol), "cannot annotate %s",
+			  function->symbol.name));
 	TRY(disassembler_create(annotator.arch, options->intel_syntax, &annotator.disassembler));
 	TRY(add_instructions(&annotator, function));
 	mark_targets(annotation);
 	if (annotator.undecoded_bytes) {
-		buffer_printf(&annotator.text, "capstone cannot decode %zu bytes of %s, and may misread what follows them", annotator.undecoded_bytes, function->symbol.name);
+		buffer_printf(
+			&annotator.text,
+			"capstone cannot decode %zu bytes of %s, and may misread what follows them",
+			annotator.undecoded_bytes, function->symbol.name);
 		TRY(keep_warning(&annotator));
 	}
 	if (annotation->lines.count || options->hides_source)
 		return NULL;
-	buffer_printf(&annotator.text, "%s has no source lines; build it with -g, or install its debug symbols", function->binary->name);
+	buffer_printf(&annotator.text,
+		      "%s has no source lines; build it with -g, or install its debug symbols",
+		      function->binary->name);
 	return keep_warning(&annotator);
 }

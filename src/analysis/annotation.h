@@ -10,7 +10,8 @@
 struct annotated_line {
 	struct source_location location;
 	const struct source_file *file;
-	const char *callers; /* for inlined code: "inner, inlined at a.c:3, inlined at b.c:7"; or NULL */
+	const char *callers; /* for inlined code: "inner, inlined at a.c:3, inlined at b.c:7"; or
+				NULL */
 	struct tally tally;
 };
 
@@ -34,11 +35,13 @@ struct annotation {
 	const struct hot_function *function;
 	VEC(struct annotated_instruction) instructions;
 	VEC(struct annotated_line) lines;
-	VEC(const char *) warnings; /* of source that is missing or newer, and code that was not decoded */
+	VEC(const char *)
+	warnings; /* of source that is missing or newer, and code that was not decoded */
 	struct interner strings;
 };
 
 void annotation_deinit(struct annotation *annotation);
 
 /* Fails, and says why, if the code is not to be had. Both arguments must outlive the result. */
-MUST_USE struct error *annotate(const struct hot_function *function, struct annotation_options *options, struct annotation *annotation);
+MUST_USE struct error *annotate(const struct hot_function *function,
+				struct annotation_options *options, struct annotation *annotation);

@@ -27,17 +27,22 @@ static int compare_functions(const void *left, const void *right)
 	const struct hot_function *a = left;
 	const struct hot_function *b = right;
 
-	return COMPARE(b->tally.period, a->tally.period) ?: COMPARE(a->binary->id, b->binary->id) ?: COMPARE(a->symbol.start, b->symbol.start);
+	return COMPARE(b->tally.period, a->tally.period)     ?:
+		       COMPARE(a->binary->id, b->binary->id) ?:
+		       COMPARE(a->symbol.start, b->symbol.start);
 }
 
-static struct error *list_innermost_frames(const struct profile *profile, const struct event *event, sampled_frames *frames)
+static struct error *list_innermost_frames(const struct profile *profile, const struct event *event,
+					   sampled_frames *frames)
 {
 	for (uint32_t id = 0; id < profile_stack_count(profile); id++) {
 		const struct stack *stack = profile_stack(profile, id);
 		const struct frame *frame = frame_table_get(profile->frames, stack->frames[0]);
 
-		if (frame->binary && profile_context(profile, stack->context)->event == event->index)
-			TRY(vec_push(frames, (struct sampled_frame){ frame, profile->tallies.items[id] }));
+		if (frame->binary &&
+		    profile_context(profile, stack->context)->event == event->index)
+			TRY(vec_push(frames,
+				     (struct sampled_frame){ frame, profile->tallies.items[id] }));
 	}
 	vec_sort(frames, compare_frames);
 	return NULL;
@@ -63,7 +68,8 @@ static struct error *add_spot(hot_functions *functions, const struct sampled_fra
 	return NULL;
 }
 
-struct error *hot_functions_find(const struct profile *profile, const struct event *event, hot_functions *functions)
+struct error *hot_functions_find(const struct profile *profile, const struct event *event,
+				 hot_functions *functions)
 {
 	AUTO_FREE sampled_frames frames = { 0 };
 
@@ -74,13 +80,15 @@ struct error *hot_functions_find(const struct profile *profile, const struct eve
 	return NULL;
 }
 
-struct error *hot_function_inlines(const struct hot_function *function, const char *names, bool *inlines)
+struct error *hot_function_inlines(const struct hot_function *function, const char *names,
+				   bool *inlines)
 {
 	AUTO(frame_description_deinit) struct frame_description description = { 0 };
 
 	*inlines = false;
 	vec_for_each(spot, &function->spots) {
-		TRY(frame_describe(&(struct frame){ spot->offset, function->binary }, DETAIL_INLINES, &description));
+		TRY(frame_describe(&(struct frame){ spot->offset, function->binary },
+				   DETAIL_INLINES, &description));
 		vec_for_each(location, &description.locations)
 			*inlines |= function_matches(location->inlined_function, names);
 	}

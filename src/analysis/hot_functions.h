@@ -20,6 +20,8 @@ typedef VEC(struct hot_function) hot_functions;
 void hot_functions_deinit(hot_functions *functions);
 
 /* The heaviest come first. */
-MUST_USE struct error *hot_functions_find(const struct profile *profile, const struct event *event, hot_functions *functions);
+MUST_USE struct error *hot_functions_find(const struct profile *profile, const struct event *event,
+					  hot_functions *functions);
 /* Whether any of its samples is in an inlined copy of one of the named functions. */
-MUST_USE struct error *hot_function_inlines(const struct hot_function *function, const char *names, bool *inlines);
+MUST_USE struct error *hot_function_inlines(const struct hot_function *function, const char *names,
+					    bool *inlines);

@@ -34,7 +34,8 @@ static bool load(struct disassembler *to)
 	return is_whole;
 }
 
-struct error *disassembler_create(const struct arch *arch, bool intel_syntax, struct disassembler **disassembler)
+struct error *disassembler_create(const struct arch *arch, bool intel_syntax,
+				  struct disassembler **disassembler)
 {
 	OWNED(disassembler) *created = calloc(1, sizeof(*created));
 
@@ -43,7 +44,8 @@ struct error *disassembler_create(const struct arch *arch, bool intel_syntax, st
 		return error_failed("disassembling needs " LIBRARY "; install capstone");
 	created->is_x86 = arch == &arch_x86_64;
 	if (created->open(created->is_x86 ? CS_ARCH_X86 : CS_ARCH_ARM64,
-			  created->is_x86 ? CS_MODE_64 : CS_MODE_LITTLE_ENDIAN, &created->handle) != CS_ERR_OK)
+			  created->is_x86 ? CS_MODE_64 : CS_MODE_LITTLE_ENDIAN,
+			  &created->handle) != CS_ERR_OK)
 		return error_failed(LIBRARY " was built without %s", arch->name);
 	created->option(created->handle, CS_OPT_DETAIL, CS_OPT_ON);
 	if (created->is_x86 && !intel_syntax)
@@ -73,12 +75,14 @@ static void find_x86_target(const cs_insn *instruction, struct decoded_instructi
 {
 	const cs_x86 *detail = &instruction->detail->x86;
 
-	for (const cs_x86_op *operand = detail->operands; operand < detail->operands + detail->op_count; operand++) {
+	for (const cs_x86_op *operand = detail->operands;
+	     operand < detail->operands + detail->op_count; operand++) {
 		if (operand->type == X86_OP_IMM && is_jump_or_call(instruction->detail)) {
 			decoded->target = (uint64_t)operand->imm;
 			decoded->is_branch = true;
 		} else if (operand->type == X86_OP_MEM && operand->mem.base == X86_REG_RIP) {
-			decoded->target = instruction->address + instruction->size + (uint64_t)operand->mem.disp;
+			decoded->target = instruction->address + instruction->size +
+					  (uint64_t)operand->mem.disp;
 		}
 	}
 }
@@ -94,14 +98,17 @@ static void find_arm64_target(const cs_insn *instruction, struct decoded_instruc
 		decoded->target = (uint64_t)detail->operands[detail->op_count - 1].imm;
 }
 
-struct decoded_instruction disassemble(struct disassembler *disassembler, struct bytes code, uint64_t address)
+struct decoded_instruction disassemble(struct disassembler *disassembler, struct bytes code,
+				       uint64_t address)
 {
 	cs_insn *instruction = disassembler->instruction;
 
-	if (!disassembler->disasm_iter(disassembler->handle, &code.data, &code.size, &address, instruction))
+	if (!disassembler->disasm_iter(disassembler->handle, &code.data, &code.size, &address,
+				       instruction))
 		return (struct decoded_instruction){ 0 };
 
-	struct decoded_instruction decoded = { instruction->size, instruction->mnemonic, instruction->op_str };
+	struct decoded_instruction decoded = { instruction->size, instruction->mnemonic,
+					       instruction->op_str };
 
 	(disassembler->is_x86 ? find_x86_target : find_arm64_target)(instruction, &decoded);
 	return decoded;

@@ -1,11 +1,15 @@
 #include "capture/drain.h"
 
 #include "abi/sample.h"
+#include "base/workers.h"
 
 void drain_deinit(struct drain *drain)
 {
 	record_list_deinit(&drain->records);
 	record_store_deinit(&drain->store);
+	vec_for_each(helper, &drain->helpers)
+		drain_deinit(helper);
+	vec_deinit(&drain->helpers);
 }
 
 /* A ring_visitor. Of a stack it copies only the part in use, which is most of our saving. */
@@ -44,6 +48,43 @@ struct error *drain_ring(struct drain *drain, struct ring *ring)
 {
 	return ring->overwrites ? ring_read_survivors(ring, copy_record, drain) :
 				  ring_drain(ring, copy_record, drain);
+}
+
+struct shared_pass {
+	struct drain *drain;
+	const ring_list *rings;
+	atomic_size_t next;
+};
+
+static struct error *drain_share(void *context, unsigned worker)
+{
+	struct shared_pass *pass = context;
+	struct drain *home = worker ? &pass->drain->helpers.items[worker - 1] : pass->drain;
+	struct drain own = *home; /* away from the others' cache lines */
+	struct error *error = NULL;
+
+	for (size_t i; !error && (i = pass->next++) < pass->rings->count;)
+		error = drain_ring(&own, pass->rings->items[i]);
+	home->records = own.records;
+	home->bytes = own.bytes;
+	home->newest_time = own.newest_time;
+	home->store = own.store;
+	return error;
+}
+
+struct error *drain_rings(struct drain *drain, const ring_list *rings, unsigned threads)
+{
+	while (drain->helpers.count + 1 < threads)
+		TRY(vec_push(&drain->helpers,
+			     (struct drain){ drain->events, drain->on_mapping, drain->context }));
+	TRY(workers_run(MAX(threads, 1), drain_share, &(struct shared_pass){ drain, rings }));
+	vec_for_each(helper, &drain->helpers) {
+		TRY(vec_append(&drain->records, helper->records.items, helper->records.count));
+		drain->bytes += helper->bytes;
+		drain->newest_time = MAX(drain->newest_time, helper->newest_time);
+		helper->records.count = helper->bytes = 0;
+	}
+	return NULL;
 }
 
 struct error *drain_add(struct drain *drain, const struct buffer *records)

@@ -27,6 +27,10 @@
 #define HEARTBEAT_NS (NS_PER_SECOND / 4)
 /* Past this the rings are left to fill, and the kernel counts what it drops. */
 #define QUEUE_LIMIT (256 * MIB)
+/* A pass gets a further thread for every so many rings that have enough to be worth starting one.
+ */
+#define RINGS_PER_THREAD 16
+#define BUSY_RING_BYTES (64 * KIB)
 
 struct live {
 	struct source source;
@@ -43,6 +47,8 @@ struct live {
 	/* The draining thread's own. */
 	struct drain drain;
 	struct tracer tracer;
+	ring_list pending; /* those that are not empty, */
+	unsigned busy_rings; /* and how many of them have much */
 	bool was_crowded; /* some ring has been so full that it may have dropped records */
 	uint64_t losses_read_at;
 	size_t watched_descriptors;
@@ -64,21 +70,26 @@ static struct live *live_of(struct source *source)
 	return CONTAINER_OF(source, struct live, source);
 }
 
-static struct error *drain_one(struct live *live, struct ring *ring)
+static struct error *note_pending(struct live *live, struct ring *ring)
 {
-	if (!ring->control || ring->overwrites)
+	size_t used = ring->control && !ring->overwrites ? ring_used(ring) : 0;
+
+	if (!used)
 		return NULL;
-	live->was_crowded |= ring_used(ring) >= ring->size / 2;
-	return drain_ring(&live->drain, ring);
+	live->was_crowded |= used >= ring->size / 2;
+	live->busy_rings += used >= BUSY_RING_BYTES;
+	return vec_push(&live->pending, ring);
 }
 
-static struct error *drain_rings(struct live *live)
+static struct error *drain_pass(struct live *live)
 {
+	live->pending.count = live->busy_rings = 0;
 	vec_for_each(ring, &live->events.rings)
-		TRY(drain_one(live, &ring->ring));
+		TRY(note_pending(live, &ring->ring));
 	vec_for_each(trace, &live->events.traces)
-		TRY(drain_one(live, &trace->ring));
-	return NULL;
+		TRY(note_pending(live, &trace->ring));
+	return drain_rings(&live->drain, &live->pending,
+			   MIN(1 + live->busy_rings / RINGS_PER_THREAD, WORKERS_MAX));
 }
 
 static struct error *publish(struct live *live, uint64_t horizon)
@@ -153,7 +164,7 @@ static struct error *add_sleepers(struct live *live)
 		records.size = 0;
 		TRY(sleeper_describe(live->switches, *tid, live->last_heartbeat, &records));
 		TRY(drain_add(&live->drain, &records));
-		TRY(drain_rings(live));
+		TRY(drain_pass(live));
 	}
 	return NULL;
 }
@@ -161,14 +172,14 @@ static struct error *add_sleepers(struct live *live)
 /* Whatever led to a record of the first pass is in some ring by the time of the second. */
 static struct error *drain_round(struct live *live, bool is_last)
 {
-	TRY(drain_rings(live));
+	TRY(drain_pass(live));
 
 	/* Samples that are read only at the end may be older than anything. */
 	uint64_t horizon = live->options.sampling->overwrites ? 0 : live->drain.newest_time;
 
 	/* Here, so that a pipe has each piece of trace before the switch that ends it. */
 	TRY(is_last ? tracer_finish(&live->tracer) : tracer_drain(&live->tracer));
-	TRY(drain_rings(live));
+	TRY(drain_pass(live));
 	if (live->was_crowded &&
 	    monotonic_ns() - live->losses_read_at >= DRAIN_INTERVAL_MS * NS_PER_SECOND / 1000)
 		TRY(add_loss_totals(live));
@@ -288,6 +299,7 @@ static void destroy_live(struct source *source)
 	error_destroy(live->error);
 	record_list_deinit(&live->queue.records);
 	drain_deinit(&live->drain);
+	vec_deinit(&live->pending);
 	close_guarded(&live->epoll_fd);
 	close_guarded(&live->abort_fd);
 	close_guarded(&live->delay_fd);

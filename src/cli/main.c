@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/completion.h"
 #include "cli/manual.h"
+#include "cli/progress.h"
 #include "cli/terminal.h"
 
 #define EXIT_USAGE 2
@@ -218,6 +219,8 @@ int main(int argc, char **argv)
 	survive_failed_writes();
 
 	struct error *error = dispatch(take_store_option(argv), &status);
+
+	progress_stop();
 
 	if (error) {
 		say("error: %s", error->message);

@@ -2,6 +2,7 @@
 
 #include "analysis/record_counts.h"
 #include "cli/commands.h"
+#include "cli/progress.h"
 #include "cli/terminal.h"
 
 #include <errno.h>
@@ -69,6 +70,7 @@ struct error *reading_prepare(struct reading *reading)
 struct error *reading_open(struct reading *reading)
 {
 	raise_descriptor_limit();
+	reading->options.progress = progress_start();
 
 	struct error *error = session_open(&reading->options, &reading->session);
 

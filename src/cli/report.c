@@ -1,6 +1,7 @@
 #include "cli/annotating.h"
 #include "cli/commands.h"
 #include "cli/interrupt.h"
+#include "cli/progress.h"
 #include "cli/report_settings.h"
 #include "cli/terminal.h"
 #include "output/info_text.h"
@@ -176,6 +177,7 @@ static struct error *browse(struct report_settings *settings, struct report *rep
 	settings->histogram.with_trees = true;
 	histogram_prepare_session(&settings->histogram, &settings->reading.options);
 	TRY(profile_collect(&profile, report->session, &wanted));
+	progress_stop();
 	TRY(interrupt_catch(&stop_fd));
 	if (profile_stack_count(&profile))
 		TRY(report_screen_run(report, &profile, &settings->annotation, stop_fd));

@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 
+#include "cli/progress.h"
 #include "output/escape.h"
 #include "output/ledger_text.h"
 
@@ -19,6 +20,7 @@
 
 static void write_to_stderr(struct buffer *text)
 {
+	progress_stop();
 	error_destroy(buffer_flush(text, STDERR_FILENO));
 	buffer_deinit(text);
 }
@@ -89,6 +91,8 @@ void results_to_stdout(struct results *results, bool paged)
 	*results = (struct results){ .output.fd = STDOUT_FILENO };
 	if (!isatty(STDOUT_FILENO))
 		return;
+
+	progress_stop();
 
 	bool is_dumb = strcmp(getenv("TERM") ?: "dumb", "dumb") == 0;
 

@@ -128,11 +128,26 @@ static inline struct error *read_record(struct reader *reader, struct part *part
 	return record->event ? NULL : apply_file_record(reader, part, record, batch);
 }
 
+static void report_progress(const struct reader *reader, struct reading_progress *progress)
+{
+	uint64_t read = 0;
+	uint64_t all = 0;
+
+	vec_for_each(part, &reader->parts) {
+		read += (*part)->walker.outer.offset;
+		all += (*part)->walker.outer.end;
+	}
+	progress->bytes_read = read;
+	progress->bytes_in_all = all;
+}
+
 static struct error *read_batch(struct source *source, struct source_batch *batch)
 {
 	struct reader *reader = CONTAINER_OF(source, struct reader, source);
 	struct part *part = next_part(reader);
 
+	if (source->progress)
+		report_progress(reader, source->progress);
 	*batch = (struct source_batch){ .records = batch->records, .is_last = !part };
 	TRY(vec_append(&batch->records, reader->preamble.records.items,
 		       reader->preamble.records.count));

@@ -81,6 +81,7 @@ static struct error *prepare(struct session *session)
 	const struct recording_info *info = &session->source->info;
 
 	session->arch = arch_of(info);
+	session->source->progress = options->progress;
 	TRY(tracing_data_decode(buffer_bytes(&info->tracing_data), &session->tracing_data));
 	timeline_init(&session->timeline, session->source, session->binaries, options->mode);
 	session->timeline.machine.reads_jitdumps = !session->is_live;

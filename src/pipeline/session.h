@@ -26,6 +26,7 @@ struct session_options {
 	struct sample_filter filter;
 	size_t max_depth; /* of stacks; 0 for no limit */
 	unsigned workers;
+	struct reading_progress *progress; /* is kept up to date; or NULL */
 	enum timeline_mode mode;
 	struct decoding_options decoding; /* when it is off, traces do not count as skipped */
 	bool prefetches_symbols; /* the frames' names will be wanted, but only once all is read */

@@ -1,7 +1,5 @@
 #include "profile/jit_schedule.h"
 
-
-
 struct error *jit_schedule_add(struct jit_schedule *schedule, struct jit_feed feed)
 {
 	schedule->next_time = 0;

@@ -18,12 +18,19 @@ static inline void source_batch_deinit(struct source_batch *batch)
 	record_list_deinit(&batch->records);
 }
 
+/* How far the reading of a file has come, for any thread to see. */
+struct reading_progress {
+	_Atomic uint64_t bytes_read;
+	_Atomic uint64_t bytes_in_all; /* 0 if that is not known */
+};
+
 struct source {
 	/* Appends to `batch->records`, which the caller releases even on failure. May wait. */
 	struct error *(*read)(struct source *source, struct source_batch *batch);
 	void (*destroy)(struct source *source);
 	struct recording_info info;
-	struct ledger ledger; /* the stages downstream add to it too */
+	struct ledger ledger;
+	struct reading_progress *progress; /* or NULL */ /* the stages downstream add to it too */
 };
 
 static inline void source_destroy(struct source *source)

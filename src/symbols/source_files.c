@@ -13,14 +13,17 @@ void source_files_deinit(struct source_files *files)
 	interner_deinit(&files->paths);
 }
 
-static void locate(const struct source_files *files, const struct source_location *location, struct path *path)
+static void locate(const struct source_files *files, const struct source_location *location,
+		   struct path *path)
 {
 	struct path whole;
-	const char *rest = path_format(&whole, "%s%s%s", location->directory ?: "", location->directory ? "/" : "", location->file);
+	const char *rest = path_format(&whole, "%s%s%s", location->directory ?: "",
+				       location->directory ? "/" : "", location->file);
 
 	for (uint64_t left = files->stripped; left && *rest && strchr(rest + 1, '/'); left--)
 		rest = strchr(rest + 1, '/');
-	path_format(path, "%s%s%s", files->prefix ?: "", files->prefix && *rest != '/' ? "/" : "", rest);
+	path_format(path, "%s%s%s", files->prefix ?: "", files->prefix && *rest != '/' ? "/" : "",
+		    rest);
 }
 
 static struct error *read_lines(struct source_file *file)
@@ -38,7 +41,8 @@ static struct error *read_lines(struct source_file *file)
 	return NULL;
 }
 
-struct error *source_files_get(struct source_files *files, const struct source_location *location, const struct source_file **file)
+struct error *source_files_get(struct source_files *files, const struct source_location *location,
+			       const struct source_file **file)
 {
 	struct source_file *added;
 	struct path path;

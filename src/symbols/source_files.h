@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/intern.h"
-#include "symbols/source_lines.h"
 #include "base/text.h"
+#include "symbols/source_lines.h"
 
 struct source_file {
 	const char *path; /* where it was looked for */
@@ -23,7 +23,8 @@ struct source_files {
 void source_files_deinit(struct source_files *files);
 
 /* The location must have a file. */
-MUST_USE struct error *source_files_get(struct source_files *files, const struct source_location *location,
+MUST_USE struct error *source_files_get(struct source_files *files,
+					const struct source_location *location,
 					const struct source_file **file);
 
 /* Without its indent; empty if there is no such line. */

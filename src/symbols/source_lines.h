@@ -13,7 +13,8 @@ struct source_location {
 	const char *inlined_function; /* NULL for the function that really holds the code */
 	const char *file; /* NULL if unknown */
 	unsigned line;
-	const char *directory; /* in which it was compiled, for a `file` that is relative; or NULL */
+	const char
+		*directory; /* in which it was compiled, for a `file` that is relative; or NULL */
 };
 
 typedef VEC(struct source_location) source_stack;

@@ -1,5 +1,6 @@
 """The browser of `report`, in tmux."""
 
+import os
 import re
 
 import pytest
@@ -75,3 +76,14 @@ def test_a_function_is_annotated(can_record, program):
         terminal.wait_for("BURN(0.4); /* the hot line */")
         terminal.press("Enter")
         terminal.wait_for(lambda text: re.search(r"^> +\d+\.\d\d% .* \w+:  \w+", text, re.M))
+
+
+def test_a_slow_recording_shows_progress_and_then_does_not(functions):
+    contents = functions.add(functions.start(perfdata.Recording()), {"main": 3}).as_pipe()
+    os.mkfifo("slow")
+    with Terminal([KYMO, "report", "--stdio", "-i", "slow"], PAGER="cat") as terminal:
+        with open("slow", "wb", buffering=0) as pipe:
+            pipe.write(contents)
+            terminal.wait_for("kymo: read 0 MB (")
+        assert terminal.finish() == 0
+        assert "[.] main" in terminal.text() and "kymo: read" not in terminal.text()

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "capture/ring.h"
+#include "capture/drain.h"
 
 #define RING_SIZE 256
 
@@ -56,4 +56,37 @@ TEST(records_come_whole_and_in_order_across_the_wrap)
 	assert_true(kernel.control.data_tail > 100 * RING_SIZE);
 }
 
-RUN_TESTS(cmocka_unit_test(records_come_whole_and_in_order_across_the_wrap))
+TEST(threads_that_share_out_rings_lose_nothing_and_keep_each_in_order)
+{
+	enum { RINGS = 64 };
+	static struct kernel kernels[RINGS];
+	struct ring rings[RINGS];
+	AUTO_FREE ring_list list = { 0 };
+	AUTO(drain_deinit) struct drain drain = { &(struct event_table){ 0 } };
+	size_t produced = 0;
+	uint64_t seed = 5;
+
+	for (size_t i = 0; i < RINGS; i++) {
+		rings[i] = (struct ring){ &kernels[i].control, kernels[i].data, RING_SIZE };
+		assert_ok(vec_push(&list, &rings[i]));
+	}
+	for (int pass = 0; pass < 50; pass++) {
+		for (int i = 0; i < 2 * RINGS; i++) {
+			struct kernel *kernel = &kernels[random_below(&seed, RINGS)];
+			uint64_t head = kernel->control.data_head;
+
+			if (produce(kernel, 32)) {
+				kernel->data[head % RING_SIZE + 31] = (uint8_t)(kernel - kernels);
+				produced++;
+			}
+		}
+		assert_ok(drain_rings(&drain, &list, 1 + pass % 4));
+	}
+	assert_int_equal(drain.records.count, produced);
+	vec_for_each(record, &drain.records)
+		assert_int_equal(record->bytes[RECORD_HEADER_SIZE],
+				 kernels[record->bytes[31]].received++);
+}
+
+RUN_TESTS(cmocka_unit_test(records_come_whole_and_in_order_across_the_wrap),
+	  cmocka_unit_test(threads_that_share_out_rings_lose_nothing_and_keep_each_in_order))
