@@ -82,10 +82,12 @@ test-vm: all
 	@$(PACKAGES) vm
 	$(PYTHON) -m pytest tests/vm
 
+LINT_BUILD ?= build-lint
+
 lint:
 	@$(PACKAGES) build lint
-	@$(call build,build-lint,-Dwerror=true -Doptimization=2)
-	tools/lint build-lint
+	@$(call build,$(LINT_BUILD),-Dwerror=true)
+	tools/lint $(LINT_BUILD)
 
 format:
 	@$(PACKAGES) lint

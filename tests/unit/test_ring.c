@@ -60,9 +60,10 @@ TEST(threads_that_share_out_rings_lose_nothing_and_keep_each_in_order)
 {
 	enum { RINGS = 64 };
 	static struct kernel kernels[RINGS];
+	static const struct event_table no_events;
 	struct ring rings[RINGS];
 	AUTO_FREE ring_list list = { 0 };
-	AUTO(drain_deinit) struct drain drain = { &(struct event_table){ 0 } };
+	AUTO(drain_deinit) struct drain drain = { .events = &no_events };
 	size_t produced = 0;
 	uint64_t seed = 5;
 
