@@ -150,9 +150,11 @@ library_sources = files(
 
   'pipeline/parallel.c',
   'pipeline/recorder.c',
+  'pipeline/recording_file.c',
   'pipeline/repair.c',
   'pipeline/sampled_code.c',
   'pipeline/session.c',
+  'pipeline/stored_batch.c',
   'pipeline/time_filter.c',
   'pipeline/timeline.c',
 
