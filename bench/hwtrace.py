@@ -42,7 +42,8 @@ def make_recording(folder: Path, megabytes: int) -> Path:
     subprocess.run([folder / "single_step", *logs, folder / "traced", ROUNDS], check=True)
     path = true_path.TruePath(*logs)
     made = encoder.PtRecording(path, per_cpu=False, sync_bytes=SYNC_BYTES, slice_steps=10**9)
-    made.repeat(path, megabytes * 10**6).store(piece_size=2**21).write(recording)
+    # One piece for each thread, since perf stumbles where a piece ends within a packet.
+    made.repeat(path, megabytes * 10**6).store(piece_size=2**40).write(recording)
     return recording
 
 
