@@ -131,7 +131,8 @@ struct error *variable_search(const char *text, const path_list *files,
 	}
 	if (!search.count && files->count)
 		TRY(error_context(search_kernel(&search),
-				  "'%s' is not in %s or its libraries (is it stripped?), so it was "
+				  "'%s' is not in %s or its libraries (stripped, or "
+				  "thread-local?), so it was "
 				  "sought in the kernel",
 				  search.name.text, path_base_name(files->items[0])));
 	else if (!search.count)

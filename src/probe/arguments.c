@@ -2,8 +2,8 @@
 
 #include "probe/location.h"
 #include "probe/names.h"
-#include "probe/types.h"
 #include "probe/variables.h"
+#include "symbols/dwarf_types.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -59,7 +59,11 @@ static struct error *take_index(struct access *access, struct slice *rest)
 
 	if (type_tag(type) == DW_TAG_array_type) {
 		stride = array_stride(type, access->dimension++);
-		if (!array_stride(type, access->dimension)) {
+		if (index && !(stride && type_size(&element)))
+			return error_failed("the rows of '%.*s' have no fixed length, so a probe "
+					    "reaches only the first",
+					    SLICE_ARGS(access->name));
+		if (access->dimension >= array_dimensions(type)) {
 			access->dimension = 0;
 			*type = element;
 		}
@@ -96,13 +100,14 @@ static struct error *take_member(struct access *access, struct slice *rest)
 		follow(access);
 
 	struct slice name = take_identifier(rest);
+	struct suggestion wanted = { .typed = name };
 
-	if (!type_find_member(type, name, &member))
+	if (!type_find_member(type, &wanted, &member))
 		return error_failed("'%.*s' has no member '%.*s'%s", SLICE_ARGS(access->name),
 				    SLICE_ARGS(name),
 				    type->addr && dwarf_hasattr(type, DW_AT_declaration) ?
 					    ", since its type is only declared in that file" :
-					    "");
+					    suggestion_text(&wanted));
 	access->name = name;
 	access->member = member;
 	return advance(access, member.offset);

@@ -4,8 +4,8 @@
 #include "probe/listings.h"
 #include "probe/location.h"
 #include "probe/statements.h"
-#include "probe/types.h"
 #include "probe/variables.h"
+#include "symbols/dwarf_types.h"
 
 #include <inttypes.h>
 

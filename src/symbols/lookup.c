@@ -50,6 +50,17 @@ void lookup_close(struct lookup *lookup)
 	binary_destroy(TAKE(lookup->binary));
 }
 
+/* "shop::count" for "shop::(anonymous namespace)::count", which nobody wants to type. */
+static struct error *find_private(struct lookup *lookup, const char *name, symbol_matches *matches)
+{
+	const char *colon = strrchr(name, ':');
+	const char *last = colon ? colon + 1 : name;
+	struct path full;
+
+	path_format(&full, "%.*s(anonymous namespace)::%s", (int)(last - name), name, last);
+	return binary_find_symbol(lookup->binary, full.text, matches);
+}
+
 struct error *lookup_by_name(struct lookup *lookup, const char *name, symbol_matches *matches)
 {
 	size_t before = matches->count;
@@ -58,6 +69,7 @@ struct error *lookup_by_name(struct lookup *lookup, const char *name, symbol_mat
 	TRY(binary_find_symbol(lookup->binary, name, matches));
 	if (matches->count > before || strpbrk(name, "*?[\\"))
 		return NULL;
+	TRY(find_private(lookup, name, matches));
 	return binary_match_symbols(lookup->binary, path_format(&pattern, "%s.[0-9]*", name),
 				    matches);
 }

@@ -1,16 +1,10 @@
 #include "symbols/variable_parts.h"
 
-#include "base/file.h"
-#include "base/suggest.h"
 #include "symbols/debug_file.h"
 #include "symbols/dwarf_file.h"
-#include "symbols/dwarf_units.h"
+#include "symbols/dwarf_types.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <inttypes.h>
-
-#define MAX_TYPE_NESTING 64
 
 /* A type, or what is left of an array's once some of its dimensions have been indexed. */
 struct selection {
@@ -62,7 +56,7 @@ static bool find_variable(Dwarf *dwarf, uint64_t address, Dwarf_Die *found)
 {
 	Dwarf_Die unit;
 
-	for (unsigned depth = 0; depth <= MAX_TYPE_NESTING; depth += MAX_NESTING) {
+	for (unsigned depth = 0; depth <= MAX_NESTING; depth += MAX_NESTING) {
 		for (Dwarf_CU *cu = NULL;
 		     dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL) == 0;) {
 			if (find_in_scope(&unit, address, depth, found))
@@ -72,97 +66,48 @@ static bool find_variable(Dwarf *dwarf, uint64_t address, Dwarf_Die *found)
 	return false;
 }
 
-static uint64_t number_of(Dwarf_Die *die, unsigned name, uint64_t fallback)
+static void select_type(struct selection *selection, Dwarf_Die type)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
-
-	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value) == 0 ? value :
-											   fallback;
-}
-
-/* Moves the selection to the type of `die`, without typedefs and qualifiers. */
-static bool enter_type(Dwarf_Die *die, struct selection *selection)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word size;
-	Dwarf_Die type;
-
-	if (!dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), &type) ||
-	    dwarf_peel_type(&type, &selection->type) != 0 ||
-	    dwarf_aggregate_size(&selection->type, &size) != 0)
-		return false;
+	selection->type = type;
 	selection->indexed = 0;
-	selection->extent.size = size;
-	return true;
-}
-
-/* It looks inside base classes and members without names too. */
-static bool select_member(struct selection *selection, unsigned depth, struct suggestion *wanted,
-			  bool *is_bit_field)
-{
-	Dwarf_Die member;
-
-	for_each_child(&member, &selection->type) {
-		const char *name = dwarf_diename(&member);
-		struct selection inner = *selection;
-
-		if ((dwarf_tag(&member) != DW_TAG_member &&
-		     dwarf_tag(&member) != DW_TAG_inheritance) ||
-		    dwarf_hasattr(&member, DW_AT_declaration) || !enter_type(&member, &inner))
-			continue;
-		inner.extent.address += number_of(&member, DW_AT_data_member_location, 0);
-		*is_bit_field = dwarf_hasattr(&member, DW_AT_bit_size);
-		if (name ? slice_equals(wanted->typed, name) :
-			   depth && select_member(&inner, depth - 1, wanted, is_bit_field)) {
-			*selection = inner;
-			return true;
-		}
-		if (name)
-			suggestion_offer(wanted, name);
-	}
-	return false;
+	selection->extent.size = type_size(&type);
 }
 
 static struct error *step_to_member(struct selection *selection, struct slice name)
 {
 	struct suggestion wanted = { .typed = name };
-	int tag = dwarf_tag(&selection->type);
-	bool is_bit_field;
+	struct member member;
 
-	if (tag != DW_TAG_structure_type && tag != DW_TAG_union_type && tag != DW_TAG_class_type)
+	if (!type_has_members(&selection->type))
 		return error_usage("what precedes '.%.*s' is not a struct, union or class",
 				   SLICE_ARGS(name));
-	if (!select_member(selection, MAX_TYPE_NESTING, &wanted, &is_bit_field))
+	if (!type_find_member(&selection->type, &wanted, &member))
 		return error_usage("there is no member '%.*s'%s", SLICE_ARGS(name),
 				   suggestion_text(&wanted));
-	return is_bit_field ?
-		       error_usage("'%.*s' is a bit field, which shares its bytes with others",
-				   SLICE_ARGS(name)) :
-		       NULL;
+	if (member.bit_size)
+		return error_usage("'%.*s' is a bit field, which shares its bytes with others",
+				   SLICE_ARGS(name));
+	selection->extent.address += member.offset;
+	select_type(selection, member.type);
+	return NULL;
 }
 
 static struct error *step_to_element(struct selection *selection, struct slice text)
 {
-	unsigned dimensions = 0;
-	uint64_t count = 0;
 	uint64_t index;
-	Dwarf_Die range;
 
-	if (dwarf_tag(&selection->type) != DW_TAG_array_type)
+	if (type_tag(&selection->type) != DW_TAG_array_type)
 		return error_usage("what precedes '[%.*s]' is not an array", SLICE_ARGS(text));
-	for_each_child(&range, &selection->type) {
-		if (dimensions++ == selection->indexed)
-			count = number_of(&range, DW_AT_count,
-					  number_of(&range, DW_AT_upper_bound, UINT64_MAX) + 1);
-	}
+
+	uint64_t count = array_length(&selection->type, selection->indexed);
+
 	if (!parse_number(text, &index) || index >= count)
 		return error_usage("'%.*s' is not an index below %" PRIu64, SLICE_ARGS(text),
 				   count);
 	selection->extent.size /= count;
 	selection->extent.address += index * selection->extent.size;
-	if (++selection->indexed == dimensions && !enter_type(&selection->type, selection))
-		return error_failed("the debug information does not give the elements' type");
+	if (++selection->indexed == array_dimensions(&selection->type))
+		select_type(selection, type_of(&selection->type));
 	return NULL;
 }
 
@@ -196,13 +141,15 @@ struct error *variable_select(const struct search_paths *search, const char *pat
 	AUTO(dwarf_file_close) struct dwarf_file opened = dwarf_file_open(debug ?: file);
 	Dwarf *dwarf = opened.dwarf;
 
-	if (!dwarf || !find_variable(dwarf, extent->address, &variable) ||
-	    !enter_type(&variable, &selection))
+	if (!dwarf || !find_variable(dwarf, extent->address, &variable))
 		return error_failed("its parts need debug information, and %s has none for it; "
 				    "build it with -g",
 				    path);
-	while (steps.size)
+	select_type(&selection, type_of(&variable));
+	while (steps.size && selection.extent.size)
 		TRY(take_step(&selection, &steps));
+	if (!selection.extent.size)
+		return error_failed("the debug information gives no size for it");
 	*extent = selection.extent;
 	return NULL;
 }

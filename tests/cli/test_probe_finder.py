@@ -165,12 +165,22 @@ def test_other_machines_and_compilers(compiler, flags, expected):
     assert "arg3=\\42:s32" in define("sites", "sdt_demo:tick")[0][2]
 
 
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_signed_enumerations_and_arrays_of_variable_length(compiler):
+    run([need(compiler), "-g", PROGRAMS / "scoped.cpp", "-o", "scoped"])
+    assert define("scoped", "fill sign")[0][2][0].endswith(":s32")
+    assert define("scoped", "fill;*filled grid[0][1]")[0][2][0].startswith("grid=+4(")
+    assert_one_error(kymo("probe", "-x", "scoped", "-D", "fill;*filled grid[1][1]", status=1),
+                     "no fixed length")
+
+
 @pytest.mark.parametrize("specification, words", [
     ("wrok", ["no function", "'work'"]),
     ("work rond", ["no variable", "'round'"]),
     ("work triple", ["optimised out", f"sites.c:{THE_LINE}"]),
     ("work item.id", ["use ->"]),
     ("work item->nothing", ["no member 'nothing'"]),
+    ("work item->nmae", ["did you mean 'name'"]),
     ("work round:string", ["no string"]),
     ("work round[1]", ["not an array"]),
     ("work+9999", ["past the end"]),

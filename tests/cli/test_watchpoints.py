@@ -31,7 +31,7 @@ def test_every_write_is_sampled_with_its_stack(build, flags):
 
 @pytest.mark.parametrize("event, hits", [
     ("mem:counter:wu", 1000), ("mem:counter/2:w:u", 1000), ("mem:calls:w", 1000),
-    ("mem:bump", 1000),
+    ("mem:bump", 1000), ("mem:recent[1]:w", 1000), ("mem:recent[0]:w", 0),
     ("mem:config.limit:w", 30), ("mem:config.ranges[1][2].high:w", 7),
     ("mem:config.ranges[1][2].low:w", 0),
     ("mem:config.ranges[1][2].low:rw", 7), ("mem:in_library:w", 200), ("mem:twin@watched:w", 1),
@@ -39,6 +39,13 @@ def test_every_write_is_sampled_with_its_stack(build, flags):
 ])
 def test_names_members_and_libraries(build, event, hits):
     assert count(event, build()) == hits
+
+
+def test_cpp_variables(program):
+    scoped = program("scoped.cpp")
+    assert count("mem:shop::stock.second:w", scoped) == count("mem:shop::hidden:w", scoped) == 1000
+    # The type does not say where a virtual base lies.
+    assert_one_error(kymo("stat", "-e", "mem:shop::left.second:w", scoped, status=2), "no member")
 
 
 def test_an_address_works_as_in_perf(build):

@@ -24,8 +24,10 @@ static volatile int twin;
 __attribute__((noinline)) static void bump(void)
 {
 	static volatile int calls;
+	static volatile short recent[2];
 
 	calls = 1;
+	recent[1] = recent[0];
 	counter = 1;
 }
 

@@ -1,4 +1,4 @@
-#include "probe/types.h"
+#include "symbols/dwarf_types.h"
 
 static Dwarf_Die declared_type(Dwarf_Die *die)
 {
@@ -32,7 +32,8 @@ uint64_t type_size(Dwarf_Die *type)
 
 bool type_is_signed(Dwarf_Die *type)
 {
-	uint64_t encoding = type->addr ? die_number(type, DW_AT_encoding) : 0;
+	Dwarf_Die base = type_tag(type) == DW_TAG_enumeration_type ? type_of(type) : *type;
+	uint64_t encoding = type->addr ? die_number(base.addr ? &base : type, DW_AT_encoding) : 0;
 
 	return encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
 }
@@ -70,19 +71,24 @@ static struct member describe_member(Dwarf_Die *die)
 	return member;
 }
 
-static bool find_member(Dwarf_Die *type, struct slice name, unsigned depth, struct member *member)
+static bool find_member(Dwarf_Die *type, struct suggestion *wanted, unsigned depth,
+			struct member *member)
 {
 	Dwarf_Die child;
 
 	if (!type_has_members(type) || depth > MAX_NESTING / 16)
 		return false;
 	for_each_child(&child, type) {
-		if (dwarf_tag(&child) == DW_TAG_member &&
-		    !dwarf_hasattr(&child, DW_AT_declaration) &&
-		    slice_equals(name, dwarf_diename(&child) ?: "")) {
+		const char *name = dwarf_diename(&child);
+
+		if (dwarf_tag(&child) != DW_TAG_member || !name ||
+		    dwarf_hasattr(&child, DW_AT_declaration))
+			continue;
+		if (slice_equals(wanted->typed, name)) {
 			*member = describe_member(&child);
 			return true;
 		}
+		suggestion_offer(wanted, name);
 	}
 	for_each_child(&child, type) {
 		int tag = dwarf_tag(&child);
@@ -93,7 +99,7 @@ static bool find_member(Dwarf_Die *type, struct slice name, unsigned depth, stru
 
 		struct member outer = describe_member(&child);
 
-		if (find_member(&outer.type, name, depth + 1, member)) {
+		if (find_member(&outer.type, wanted, depth + 1, member)) {
 			member->offset += outer.offset;
 			return true;
 		}
@@ -101,23 +107,44 @@ static bool find_member(Dwarf_Die *type, struct slice name, unsigned depth, stru
 	return false;
 }
 
-bool type_find_member(Dwarf_Die *type, struct slice name, struct member *member)
+bool type_find_member(Dwarf_Die *type, struct suggestion *wanted, struct member *member)
 {
-	return name.size && find_member(type, name, 0, member);
+	return find_member(type, wanted, 0, member);
+}
+
+unsigned array_dimensions(Dwarf_Die *array)
+{
+	unsigned count = 0;
+	Dwarf_Die child;
+
+	for_each_child(&child, array)
+		count += dwarf_tag(&child) == DW_TAG_subrange_type;
+	return count;
+}
+
+uint64_t array_length(Dwarf_Die *array, unsigned dimension)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word last;
+	Dwarf_Die child;
+
+	for_each_child(&child, array) {
+		if (dwarf_tag(&child) != DW_TAG_subrange_type || dimension-- > 0)
+			continue;
+		if (dwarf_formudata(dwarf_attr(&child, DW_AT_upper_bound, &attribute), &last) == 0)
+			return last + 1;
+		return die_number(&child, DW_AT_count);
+	}
+	return 0;
 }
 
 uint64_t array_stride(Dwarf_Die *array, unsigned dimension)
 {
 	uint64_t stride = 1;
-	unsigned count = 0;
-	Dwarf_Die child;
 
-	for_each_child(&child, array) {
-		if (dwarf_tag(&child) == DW_TAG_subrange_type && count++ > dimension)
-			stride *= die_number(&child, DW_AT_count) ?:
-					  die_number(&child, DW_AT_upper_bound) + 1;
-	}
-	return dimension < count ? stride : 0;
+	for (unsigned inner = array_dimensions(array); inner > dimension + 1; inner--)
+		stride *= array_length(array, inner - 1);
+	return stride;
 }
 
 static const char *keyword_of(int tag)

@@ -1,7 +1,7 @@
 /* The types of variables, in DWARF. A type whose `addr` is NULL is void, or unknown. */
 #pragma once
 
-#include "base/text.h"
+#include "base/suggest.h"
 #include "symbols/dwarf_units.h"
 
 struct member {
@@ -18,9 +18,11 @@ uint64_t type_size(Dwarf_Die *type);
 bool type_is_signed(Dwarf_Die *type);
 bool type_is_pointer(Dwarf_Die *type);
 bool type_has_members(Dwarf_Die *type);
-/* Looks in anonymous members and base classes too. */
-bool type_find_member(Dwarf_Die *type, struct slice name, struct member *member);
-/* The number of elements in one step of an array's dimension; 0 if it has no such dimension. */
+/* Looks in anonymous members and base classes too, but not in virtual ones, which move. */
+bool type_find_member(Dwarf_Die *type, struct suggestion *wanted, struct member *member);
+unsigned array_dimensions(Dwarf_Die *array);
+/* These count elements, in a dimension and in one step of it. They give 0 if that is not fixed. */
+uint64_t array_length(Dwarf_Die *array, unsigned dimension);
 uint64_t array_stride(Dwarf_Die *array, unsigned dimension);
 /* Appends the name of a variable's type, as `perf probe -V` writes it. */
 void type_put_name(Dwarf_Die *variable, struct buffer *out);
