@@ -26,6 +26,13 @@ bool follow_frame_pointer(const struct arch *arch, struct stack_copy *stack,
 	return true;
 }
 
+static bool is_generated(struct code_map *code, uint64_t address)
+{
+	const struct code_region *region = code_map_find(code, address);
+
+	return region && !binary_has_file(region->binary);
+}
+
 /* Leaves zeros, which decode as nothing, where there is no file to read. */
 static struct error *read_code(struct code_map *code, uint64_t inside, uint64_t start,
 			       uint8_t window[ARCH_CODE_WINDOW])
@@ -67,7 +74,7 @@ static struct error *assess(const struct arch *arch, struct code_map *code, uint
 	const struct code_region *region = code_map_find(code, target);
 
 	*doubt = region && target <= pc && pc < region->end ? pc - target : DOUBT_TARGET_ELSEWHERE;
-	if (*doubt > DOUBT_TARGET_UNKNOWN) {
+	if (*doubt > DOUBT_TARGET_UNKNOWN && !is_generated(code, pc)) {
 		TRY(read_code(code, target, target, window));
 		if (arch->plt_slot(window, target))
 			*doubt = DOUBT_TARGET_UNKNOWN;
@@ -132,14 +139,20 @@ static struct error *add_framed(const struct arch *arch, struct code_map *code,
 	if (!follow_frame_pointer(arch, stack, &guess.caller))
 		return NULL;
 	if (guesses->count) {
-		TRY(assess(arch, code, innermost->value[arch->pc], guess.caller.value[arch->pc],
-			   &guess.doubt));
+		uint64_t pc = innermost->value[arch->pc];
+		uint64_t return_address = guess.caller.value[arch->pc];
+
+		TRY(assess(arch, code, pc, return_address, &guess.doubt));
 		if (guess.doubt == DOUBT_NO_CALL) /* JIT code, which cannot be read */
 			guess.doubt = DOUBT_TARGET_UNKNOWN;
-		/* It wins a tie, unless neither target is known: an interpreter's handlers are
-		 * frameless. */
-		if (guess.doubt != DOUBT_TARGET_UNKNOWN && guess.doubt > 0)
-			guess.doubt--;
+		/*
+		 * It wins a tie, unless neither target is known: an interpreter's handlers are
+		 * frameless. But between two frames of generated code, an address in a file is
+		 * left over from an earlier call into the runtime.
+		 */
+		if (guess.doubt != DOUBT_TARGET_UNKNOWN ||
+		    (is_generated(code, pc) && is_generated(code, return_address)))
+			guess.doubt -= guess.doubt > 0;
 	}
 	add_guess(guesses, &guess);
 	return NULL;

@@ -96,6 +96,7 @@ def test_shares_under_a_callback_a_signal_handler_and_a_thread(shares_recording)
     pytest.param("bare", ["_start", "main", "in_bare_leaf", "bare_loop"], 0.9, marks=only_x86_64),
     pytest.param("jit", ["_start", "under_jit", "generated function", "spin"], 0.95,
                  marks=only_x86_64),
+    pytest.param("stale", ["_start", "after_runtime", "caller", "leaf"], 0.9, marks=only_x86_64),
 ])
 def test_awkward_places(program, case, calls, least):
     jit_map = kymo("record", program("awkward.c"), case).stdout.strip()
@@ -103,6 +104,7 @@ def test_awkward_places(program, case, calls, least):
     if jit_map:
         os.unlink(jit_map)
     assert share(stacks, *calls) >= least
+    assert share(stacks, "runtime", "leaf") < 0.01
     assert share(stacks, TRUNCATED) <= (0.2 if case == "hole" else 0.01)
 
 

@@ -101,25 +101,65 @@ NOINLINE static void in_bare_leaf(void)
 		bare_loop(1000000);
 }
 
-/* Generates "push %rbp; mov %rsp,%rbp; call *%rdi; pop %rbp; ret", and names it in a perf map. */
+static char map_path[64];
+
+/* Returns a copy of the code in anonymous memory, and prints the path of its perf map. */
+static char *generate(const void *code, size_t size)
+{
+	void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	snprintf(map_path, sizeof(map_path), "/tmp/perf-%d.map", getpid());
+	unlink(map_path);
+	puts(map_path);
+	return memcpy(page, code, size);
+}
+
+static void name_code(const char *start, size_t size, const char *name)
+{
+	FILE *map = fopen(map_path, "a");
+
+	fprintf(map, "%lx %zx %s\n", (long)start, size, name);
+	fclose(map);
+}
+
+/* Generates "push %rbp; mov %rsp,%rbp; call *%rdi; pop %rbp; ret". */
 NOINLINE static void under_jit(void)
 {
 	static const unsigned char code[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3 };
-	void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
-			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	char path[64];
+	char *page = generate(code, sizeof(code));
 
-	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
-
-	FILE *map = fopen(path, "w");
-
-	fprintf(map, "%lx 100 stale code\n%lx %zx %s\n", (long)page, (long)page, sizeof(code),
-		getenv("JIT_NAME") ?: "generated function");
-	fclose(map);
-	puts(path);
-	memcpy(page, code, sizeof(code));
+	name_code(page, 0x100, "stale code");
+	name_code(page, sizeof(code), getenv("JIT_NAME") ?: "generated function");
 	((void (*)(void (*)(void)))page)(spin);
 	NO_TAIL_CALL();
+}
+
+/*
+ * The first calls a function of the runtime and then the second, whose only local lies where the
+ * runtime's own call left its return address. They are run from a copy.
+ */
+extern const char jit_caller[], jit_leaf[], jit_end[];
+void runtime(void);
+__asm__(".text\n"
+	"jit_caller: push %rbp; mov %rsp, %rbp; call *%rdi; call jit_leaf; pop %rbp; ret\n"
+	"jit_leaf: push %rbp; mov %rsp, %rbp; sub $8, %rsp; mov $1000000, %eax\n"
+	"1: dec %eax; jnz 1b; leave\n"
+	"2: ret\n"
+	"jit_end:\n"
+	".type runtime, @function\n"
+	"runtime: .cfi_startproc; push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16\n"
+	"lea 2b(%rip), %rax; call *%rax; pop %rbp; .cfi_def_cfa_offset 8; ret; .cfi_endproc\n"
+	".size runtime, .-runtime");
+
+NOINLINE static void after_runtime(void)
+{
+	char *code = generate(jit_caller, jit_end - jit_caller);
+
+	name_code(code, jit_leaf - jit_caller, "caller");
+	name_code(code + (jit_leaf - jit_caller), jit_end - jit_leaf, "leaf");
+	for (double end = thread_seconds() + SECONDS; thread_seconds() < end;)
+		((void (*)(void (*)(void)))code)(runtime);
 }
 #endif
 
@@ -135,10 +175,12 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		{ "vdso", in_vdso },	       { "plt", in_plt },	   { "hole", with_hole },
-		{ "coroutine", in_coroutine }, { "realigned", realigned }, { "renamed", renamed },
+		{ "vdso", in_vdso },	    { "plt", in_plt },
+		{ "hole", with_hole },	    { "coroutine", in_coroutine },
+		{ "realigned", realigned }, { "renamed", renamed },
 #ifdef __x86_64__
-		{ "bare", in_bare_leaf },      { "jit", under_jit },
+		{ "bare", in_bare_leaf },   { "jit", under_jit },
+		{ "stale", after_runtime },
 #endif
 	};
 
