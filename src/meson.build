@@ -140,7 +140,9 @@ library_sources = files(
   'profile/frame.c',
   'profile/jit_schedule.c',
   'profile/machine.c',
+  'profile/machine_records.c',
   'profile/mapped_binary.c',
+  'profile/rebasing.c',
   'profile/resolver.c',
   'profile/waits.c',
 
@@ -153,6 +155,7 @@ library_sources = files(
   'hwtrace/streams.c',
   'hwtrace/synthesis.c',
 
+  'pipeline/file_series.c',
   'pipeline/parallel.c',
   'pipeline/recorder.c',
   'pipeline/recording_file.c',
@@ -160,6 +163,7 @@ library_sources = files(
   'pipeline/sampled_code.c',
   'pipeline/session.c',
   'pipeline/stored_batch.c',
+  'pipeline/sweeper.c',
   'pipeline/time_filter.c',
   'pipeline/timeline.c',
 

@@ -106,6 +106,13 @@ struct counter_value {
 
 /* `block` is a sample's `read`, or what read() gives for an event. */
 size_t read_count(uint64_t format, struct bytes block);
+/* Where in the block a counter's value lies, in bytes. */
+static inline size_t read_value_offset(uint64_t format, size_t index)
+{
+	size_t words = 1 + read_time_words(format) + index * read_words_per_counter(format);
+
+	return format & PERF_FORMAT_GROUP ? words * sizeof(uint64_t) : 0;
+}
 struct counter_value read_counter(uint64_t format, struct bytes block, size_t index);
 
 /* The first of the three parts of a structured weight, or else the whole. */

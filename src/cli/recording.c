@@ -53,8 +53,19 @@ static bool is_dummy(const struct perf_event_attr *attr)
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
 }
 
-static void say_summary(const struct recorder_summary *summary, const char *path)
+static const char *destination(const struct recorder_summary *summary,
+			       const struct recorder_options *options, struct path *name)
 {
+	if (options->switching.trigger)
+		return path_format(name, "%" PRIu64 " file%s", summary->files,
+				   summary->files == 1 ? "" : "s");
+	return strcmp(options->path, "-") == 0 ? "standard output" : options->path;
+}
+
+static void say_summary(const struct recorder_summary *summary,
+			const struct recorder_options *options)
+{
+	struct path name;
 	AUTO(buffer_deinit) struct buffer events = { 0 };
 	AUTO(buffer_deinit) struct buffer contents = { 0 };
 
@@ -79,7 +90,7 @@ static void say_summary(const struct recorder_summary *summary, const char *path
 		buffer_printf(&contents, "%" PRIu64 " sample%s of %s", summary->samples,
 			      summary->samples == 1 ? "" : "s", buffer_text(&events));
 	say("wrote %s to %s (%.3f MB)", buffer_text(&contents),
-	    strcmp(path, "-") == 0 ? "standard output" : path, (double)summary->file_size / MIB);
+	    destination(summary, options, &name), (double)summary->file_size / MIB);
 	if (summary->trace && !summary->trace_size)
 		say("the trace is empty: no code ran in its modes, or within its --filter");
 	if (summary->info->events.events.items[0]->attr.write_backward)
@@ -109,7 +120,7 @@ static struct error *record(const struct recording *recording,
 	struct recorder_summary summary = recorder_summarise(recorder);
 
 	if (!recording->is_quiet)
-		say_summary(&summary, options->path);
+		say_summary(&summary, options);
 	say_ledger(summary.ledger);
 	return error;
 }
@@ -126,7 +137,9 @@ struct error *recording_run(struct recording *recording, char **argv, char **com
 		TRY(ask_for_raw_stacks(&options.sampling));
 	options.path = options.path ?: DEFAULT_RECORDING;
 	options.command_line = argv;
-	options.store = recording->skips_store ? NULL : store_default(&store);
+	/* With an endless series, the store would grow with every build that ever ran. */
+	if (!recording->skips_store && !options.switching.trigger)
+		options.store = store_default(&store);
 	if (!recording->is_quiet)
 		options.notices = notices_to_stderr;
 	options.sampling.trace.is_allowed = true;
@@ -134,6 +147,8 @@ struct error *recording_run(struct recording *recording, char **argv, char **com
 	TRY(watching_prepare(watching, command, strcmp(options.path, "-") == 0));
 	if (options.sampling.trace.snapshots.is_given)
 		TRY(interrupt_catch_requests(&options.sampling.trace.snapshots.fd));
+	if (options.switching.trigger == SWITCH_BY_SIGNAL)
+		TRY(interrupt_catch_requests(&options.switching.request_fd));
 	options.target = &watching->target;
 	options.events = &watching->events;
 	options.stop_fd = watching->stop_fd;

@@ -205,15 +205,20 @@ static struct error *start_pipe(struct writer *writer)
 	return append(writer, &out);
 }
 
-static struct error *open_output(struct writer *writer, const char *path)
+bool writer_would_pipe(const char *path)
 {
 	struct stat status;
 
+	return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+static struct error *open_output(struct writer *writer, const char *path)
+{
 	if (strcmp(path, "-") == 0) {
 		path_format(&writer->path, "standard output");
 		writer->is_pipe = true;
 		writer->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	} else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+	} else if (writer_would_pipe(path)) {
 		path_format(&writer->path, "%s", path);
 		writer->is_pipe = true;
 		writer->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);

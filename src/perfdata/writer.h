@@ -12,6 +12,9 @@
 
 struct writer;
 
+/* Whether a recording of this name would be in pipe mode. */
+bool writer_would_pipe(const char *path);
+
 /*
  * Starts a file under a temporary name beside `path`, so that nothing is replaced yet. "-", like a
  * FIFO, gets perf's pipe mode. `info` must outlive the writer.

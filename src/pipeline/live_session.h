@@ -6,14 +6,13 @@
 
 #include "capture/live.h"
 #include "pipeline/session.h"
+#include "pipeline/sweeper.h"
 
 /* Zero it. It must not move once it is open. */
 struct live_session {
 	struct session *session;
 	struct source *source;
-	struct binary_set *binaries;
-	pthread_mutex_t sweep_lock; /* the draining thread opens binaries meanwhile */
-	uint64_t swept_at;
+	struct sweeper sweeper;
 };
 
 /* Takes over `events`. Nothing is sampled until live_start() is given its source. */

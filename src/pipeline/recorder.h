@@ -1,10 +1,14 @@
 /*
  * The recorder: live rings in, perf.data out. It unwinds each raw stack on the way and stores an
  * ordinary call chain, so that the file is small and holds no stack memory.
+ *
+ * To write a series of files it stops reading now and then, while the rings are still emptied into
+ * a queue. Each new file starts with the threads and mappings as they were at the cut.
  */
 #pragma once
 
 #include "capture/plan.h"
+#include "pipeline/file_series.h"
 #include "stream/source.h"
 
 /* It must outlive the recorder. */
@@ -13,6 +17,7 @@ struct recorder_options {
 	const struct target *target;
 	struct sampling sampling;
 	event_spec_list *events; /* the recorder takes them */
+	struct switching switching;
 	bool keeps_stacks; /* raw, as perf does */
 	uint32_t compression_level; /* 0 for none */
 	const char *store; /* the build-id store to which the sampled binaries go; or NULL */
@@ -24,6 +29,7 @@ struct recorder_options {
 struct recorder_summary {
 	const struct recording_info *info;
 	const struct ledger *ledger;
+	uint64_t files; /* their samples and sizes are added up */
 	uint64_t samples;
 	const struct event *trace; /* if one of the events is a hardware trace */
 	uint64_t trace_size;

@@ -69,6 +69,11 @@ static struct error *apply_comm(struct machine *machine, const struct comm_recor
 	return intern_string(&machine->names, comm->name, &thread->comm);
 }
 
+static bool has_name(const struct thread *thread)
+{
+	return thread->comm[0] != ':';
+}
+
 static struct error *apply_fork(struct machine *machine, const struct task_record *task)
 {
 	struct thread *parent;
@@ -77,7 +82,7 @@ static struct error *apply_fork(struct machine *machine, const struct task_recor
 	TRY(find_thread(machine, task->parent_pid, task->parent_tid, &parent));
 	TRY(find_thread(machine, task->pid, task->tid, &child));
 	child->sweeps_gone = 0; /* the id may have been another thread's */
-	if (parent->comm[0] != ':') /* it has a real name */
+	if (has_name(parent))
 		child->comm = parent->comm;
 	if (task->pid == task->tid && task->pid != task->parent_pid)
 		replace_space(child, task->from_snapshot ? NULL : parent->leader->space);
@@ -238,6 +243,20 @@ struct address_space *machine_space(const struct machine *machine, uint32_t pid)
 	const struct thread *thread = map_get_pointer(&machine->threads, pid);
 
 	return thread ? thread->leader->space : NULL;
+}
+
+bool machine_has_thread(const struct machine *machine, uint32_t tid)
+{
+	return map_get(&machine->threads, tid);
+}
+
+struct known_thread machine_thread_at(const struct machine *machine, size_t index)
+{
+	const struct thread *thread = machine->all_threads.items[index];
+
+	return (struct known_thread){ thread->leader->tid, thread->tid,
+				      has_name(thread) ? thread->comm : NULL,
+				      thread->leader == thread ? thread->space : NULL };
 }
 
 struct error *machine_view(struct machine *machine, uint32_t pid, uint32_t tid,

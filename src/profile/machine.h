@@ -35,6 +35,18 @@ MUST_USE struct error *machine_advance(struct machine *machine, uint64_t time);
 /* What a process has mapped now. The reference stays the machine's. */
 struct address_space *machine_space(const struct machine *machine, uint32_t pid);
 
+bool machine_has_thread(const struct machine *machine, uint32_t tid);
+
+struct known_thread {
+	uint32_t pid;
+	uint32_t tid;
+	const char *comm; /* NULL if no record has named it */
+	const struct address_space *space; /* NULL but for a main thread */
+};
+
+/* `index` is below the count of `all_threads`. */
+struct known_thread machine_thread_at(const struct machine *machine, size_t index);
+
 /* A thread at one moment. Equal names are equal pointers, which live as long as the machine. */
 struct thread_view {
 	const char *comm;

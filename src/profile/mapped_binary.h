@@ -3,6 +3,7 @@
 
 #include "abi/sample.h"
 #include "abi/sideband.h"
+#include "base/file.h"
 #include "profile/address_space.h"
 #include "symbols/binary_set.h"
 
@@ -22,5 +23,7 @@ static inline bool chain_is_marked_truncated(struct call_chain chain)
 const char *mmap_listed_path(const struct mmap_record *mmap);
 MUST_USE struct error *mmap_resolve(struct binary_set *binaries, const struct mmap_record *mmap,
 				    struct mapping *mapping);
+/* The reverse: a record that resolves to this mapping. Its path may lie in `name`. */
+struct mmap_record mmap_of_range(uint32_t pid, struct mapped_range range, struct path *name);
 /* For a mapping that has just been made: opens its code while the process is still alive. */
 MUST_USE struct error *mmap_hold(struct binary_set *binaries, const struct mmap_record *mmap);

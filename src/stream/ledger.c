@@ -141,14 +141,9 @@ static struct error *read_lost(struct ledger *ledger, const struct record *recor
 		return record_damaged(record);
 	if (record_misc(record->bytes) & LOST_SAMPLES_MISC_FILTERED)
 		return NULL;
-	/*
-	 * A LOST record needs a later record to carry it, so it misses the losses at the very end.
-	 * Recorders therefore close with each event's own total, as a LOST_SAMPLES without a time.
-	 */
 	if (record_type(record->bytes) == PERF_RECORD_LOST)
 		sum = &ledger->lost_as_announced;
-	else if (!record->time && record->event &&
-		 (record->event->attr.read_format & PERF_FORMAT_LOST))
+	else if (record_is_loss_total(record))
 		sum = &ledger->lost_in_total;
 	*sum = saturating_add(*sum, count);
 	ledger->counts[LOSS_RECORDS] = MAX(ledger->lost_as_announced, ledger->lost_in_total);

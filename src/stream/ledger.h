@@ -67,6 +67,16 @@ void ledger_deinit(struct ledger *ledger);
 /* Counts one loss, and keeps a few words about it. */
 MUST_USE PRINTF_LIKE(3) struct error *ledger_add_detail(struct ledger *ledger, enum loss loss,
 							const char *format, ...);
+/*
+ * A LOST record needs a later record to carry it, so it misses the losses at the very end.
+ * Recorders therefore also give each event's own total, as a LOST_SAMPLES without a time.
+ */
+static inline bool record_is_loss_total(const struct record *record)
+{
+	return record_type(record->bytes) == PERF_RECORD_LOST_SAMPLES && !record->time &&
+	       record->event && (record->event->attr.read_format & PERF_FORMAT_LOST);
+}
+
 /* Counts what the record says was lost, if anything. */
 MUST_USE struct error *ledger_read_record(struct ledger *ledger, const struct record *record);
 /* Counts the binaries that were needed and could not be had, in place of any earlier count. */

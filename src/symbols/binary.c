@@ -223,6 +223,7 @@ void binary_forget_jit_map(struct binary *binary)
 
 	symbol_table_deinit(&state->contents.listed);
 	state->contents.listed = (struct symbol_table){ 0 };
+	state->contents.placements.count = 0;
 	state->contents.problem = BINARY_FINE;
 	state->is_loaded = false;
 }

@@ -1,0 +1,122 @@
+"""record --switch-output: each file stands alone, and together they are one recording."""
+
+import os
+import re
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+from support import (PYTHON, assert_one_error, folded, kymo, ledger_count, perf, report, rows,
+                     sample_count, samples_by, share, wait_until)
+from test_losses import SAMPLES, recorder
+
+pytestmark = pytest.mark.usefixtures("can_record")
+
+
+def series():
+    return sorted(Path().glob("perf.data.2*"))
+
+
+def sampled_series():
+    return [path for path in series() if sample_count("-i", path)]
+
+
+@pytest.mark.parametrize("flags", [[], ["-z"]])
+def test_each_file_has_names_and_stacks_without_the_binary(program, flags):
+    app = Path(shutil.copy(program("named.c"), "app")).resolve()
+    said = kymo("record", *flags, "--switch-output=0.2s", app, "0.8").stderr
+    assert len(sampled_series()) >= 3 and not Path("perf.data").exists()
+    assert all(re.fullmatch(r"perf\.data\.\d{16}", path.name) for path in series())
+    assert (sum(sample_count("-i", path) for path in series())
+            == int(re.search(rf"wrote (\d+) samples .* to {len(series())} files", said)[1]))
+    later = sampled_series()[-2]
+    fields = "script", "-i", later, "-G", "--ns", "-F", "comm,tid,time,ip,sym,dso"
+    assert kymo(*fields).stdout.split() == perf(*fields).stdout.split()
+    assert re.search(r"\w{40} .*/app\n", perf("buildid-list", "-i", later).stdout)
+    app.unlink()
+    assert share(folded("-i", later), "app", "_start", "main", "original") > 0.8
+
+
+def test_no_sample_is_lost_or_doubled(program):
+    kymo("record", "-e", "page-faults:u", "-c", "1", "-m", "16M", "--switch-output=1K",
+         program("faults.c"), "200000")
+    assert len(series()) >= 2
+    assert sum(samples_by("symbol", "-i", path)["touch"] for path in sampled_series()) == 200000
+
+
+def test_counters_start_again_in_each_file(program):
+    kymo("record", "-e", "{cpu-clock,page-faults}:S", "--switch-output=0.1s", program("faults.c"),
+         "300000")
+    assert len(sampled_series()) >= 2
+    faults = 0
+    for path in sampled_series():
+        own = sum(event["period"] for event in report("-i", path)["events"]
+                  if event["name"].startswith("page-faults"))
+        assert own == sum(map(int, re.findall(
+            r"(\d+) +page-faults", perf("script", "-i", path, "-F", "event,period").stdout)))
+        faults += own
+    assert 280000 < faults < 301000
+
+
+def test_a_loss_is_in_one_file_only(program):
+    with recorder("-e", "page-faults:u", "-c", "1", "-m", "1", "--switch-output=0.05s",
+                  program("faults.c"), "500000") as process:
+        wait_until(series)
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        process.send_signal(signal.SIGCONT)
+        said = process.communicate()[1]
+    lost = sum(report("-i", path)["ledger"]["lost_records"] for path in series())
+    assert lost == ledger_count(said, "records? lost") > 0
+
+
+def test_a_signal_switches_and_old_files_go(program):
+    Path("perf.data.2000010100000000").write_text("of an earlier run")
+    seen = set(series())
+    with recorder("--switch-output", "--switch-max-files", "2", program("named.c"),
+                  "60") as process:
+        for _ in range(3):
+            wait_until(lambda: sample_count() > 20)
+            process.send_signal(signal.SIGUSR2)
+            wait_until(lambda: set(series()) - seen)
+            seen |= set(series())
+        process.send_signal(signal.SIGINT)
+        process.communicate()
+    assert len(series()) == 3 and series()[:2] == [min(seen), max(seen)]
+    assert kymo(*SAMPLES, "-i", max(seen)).stdout
+
+
+def test_generated_code_keeps_its_names(program):
+    kymo("record", "--switch-output=0.1s", program("jitdump.c"))
+    for log in Path().glob("jit-*.dump"):
+        log.unlink()
+    counts = [samples_by("symbol", "-i", path) for path in sampled_series()]
+    named = sum(count["first"] + count["second"] for count in counts)
+    assert len(counts) > 1 and named > 0.85 * sum(count.total() for count in counts)
+
+
+def test_a_child_keeps_what_it_had_from_a_parent_that_is_gone():
+    script = ("import os, time\n"
+              "if os.fork(): os._exit(0)\n"
+              "end = time.monotonic() + 2.8\n"
+              "while time.monotonic() < end: time.sleep(0.001)\n")
+    kymo("record", "-e", "cs", "-c", "1", "--call-graph", "dwarf", "--switch-output=0.4s", "sh",
+         "-c", f"{PYTHON} -c '{script}' | cat")
+    last = sampled_series()[-1]
+    assert share(folded("-i", last), "python3", "Py_BytesMain") > 0.5
+    assert "python3" in {row["comm"] for row in rows("-i", last)}
+
+
+@pytest.mark.parametrize("flags, words", [
+    (["--switch-output", "-o", "-"], "pipe"),
+    (["--switch-output", "--off-cpu"], "--off-cpu"),
+    (["--switch-output", "--overwrite"], "--overwrite"),
+    (["--switch-output=10"], "30s"),
+    (["--switch-output=0s"], "30s"),
+    (["--switch-max-files", "2"], "needs --switch-output"),
+])
+def test_refusals(flags, words):
+    assert_one_error(kymo("record", *flags, "true", status=2), words)
+    assert not list(Path().glob("perf.data*"))
