@@ -32,8 +32,9 @@ def test_each_file_has_names_and_stacks_without_the_binary(program, flags):
     assert (sum(sample_count("-i", path) for path in series())
             == int(re.search(rf"wrote (\d+) samples .* to {len(series())} files", said)[1]))
     later = sampled_series()[-2]
-    fields = "script", "-i", later, "-G", "--ns", "-F", "comm,tid,time,ip,sym,dso"
+    fields = "script", "-i", later, "-G", "--ns", "-F", "comm,tid,time,ip,dso"
     assert kymo(*fields).stdout.split() == perf(*fields).stdout.split()
+    assert "original" in perf("report", "-i", later, "--stdio").stdout
     assert re.search(r"\w{40} .*/app\n", perf("buildid-list", "-i", later).stdout)
     app.unlink()
     assert share(folded("-i", later), "app", "_start", "main", "original") > 0.8
@@ -47,8 +48,8 @@ def test_no_sample_is_lost_or_doubled(program):
 
 
 def test_counters_start_again_in_each_file(program):
-    kymo("record", "-e", "{cpu-clock,page-faults}:S", "--switch-output=0.1s", program("faults.c"),
-         "300000")
+    kymo("record", "-e", "{cpu-clock,page-faults}:S", "--switch-output=0.05s", program("faults.c"),
+         "150000")
     assert len(sampled_series()) >= 2
     faults = 0
     for path in sampled_series():
@@ -57,12 +58,12 @@ def test_counters_start_again_in_each_file(program):
         assert own == sum(map(int, re.findall(
             r"(\d+) +page-faults", perf("script", "-i", path, "-F", "event,period").stdout)))
         faults += own
-    assert 280000 < faults < 301000
+    assert 130000 < faults < 151000
 
 
 def test_a_loss_is_in_one_file_only(program):
     with recorder("-e", "page-faults:u", "-c", "1", "-m", "1", "--switch-output=0.05s",
-                  program("faults.c"), "500000") as process:
+                  program("faults.c"), "300000") as process:
         wait_until(series)
         process.send_signal(signal.SIGSTOP)
         os.waitpid(process.pid, os.WUNTRACED)

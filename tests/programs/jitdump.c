@@ -63,6 +63,7 @@ static void log_move(char *from, char *to, uint64_t index)
 
 static void run_until(char *page, char *code, double seconds)
 {
+	fflush(dump);
 	mprotect(page, 4096, PROT_READ | PROT_WRITE);
 	memcpy(code, (const void *)pattern, CODE_SIZE);
 	mprotect(page, 4096, PROT_READ | PROT_EXEC);
