@@ -68,6 +68,10 @@ static struct error *consider(struct search *search, const struct lookup *lookup
 			      match->start + lookup->shift, owner);
 	if (search->count > 1)
 		return NULL;
+	if (match->is_indirect)
+		return error_failed("in %s it is an indirect function, which only chooses an "
+				    "implementation; watch that instead",
+				    owner);
 	*found = (struct found_variable){ path,
 					  { match->start, match->size },
 					  match->kind == SYMBOL_FUNCTION,

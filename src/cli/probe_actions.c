@@ -4,6 +4,7 @@
 #include "output/escape.h"
 #include "probe/bundle.h"
 #include "probe/registry.h"
+#include "probe/specification.h"
 #include "probe/staleness.h"
 
 #define EVENTS_SHOWN 20
@@ -153,7 +154,8 @@ struct error *probes_add(struct probe_request *request, struct buffer *out)
 	}
 	if (request->uses_cache && !request->is_dry)
 		TRY(probe_subject_store(&request->subject, &entries));
-	return request->output ? save(request, &entries, definitions.count) : NULL;
+	return request->output && !request->is_dry ? save(request, &entries, definitions.count) :
+						     NULL;
 }
 
 struct error *probes_delete(struct probe_request *request)

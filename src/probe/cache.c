@@ -1,5 +1,6 @@
 #include "probe/cache.h"
 
+#include "probe/specification.h"
 #include "symbols/store.h"
 
 #include <errno.h>
@@ -79,6 +80,23 @@ static struct error *put_entry(probe_cache *cache, const char *key,
 	return NULL;
 }
 
+/* Each has an entry of its own, however many were asked for at once. */
+static struct error *put_markers(probe_cache *cache, const probe_definitions *sites)
+{
+	struct cache_entry *entry;
+	struct path key;
+
+	vec_for_each(marker, sites) {
+		path_format(&key, "%%%s:%s=%s", marker->group, marker->event, marker->event);
+		TRY(open_entry(cache, slice_of(key.text), &entry));
+		vec_for_each(site, sites) {
+			if (probe_names_equal(site, marker))
+				TRY(probe_definitions_add(&entry->definitions, site));
+		}
+	}
+	return NULL;
+}
+
 struct error *probe_cache_put(probe_cache *cache, const char *specification,
 			      const probe_definitions *definitions)
 {
@@ -86,10 +104,7 @@ struct error *probe_cache_put(probe_cache *cache, const char *specification,
 	struct path key;
 
 	if (first && starts_with(first->group, "sdt_") && probe_is_reference(specification))
-		return put_entry(
-			cache,
-			path_format(&key, "%%%s:%s=%s", first->group, first->event, first->event),
-			definitions);
+		return put_markers(cache, definitions);
 	if (probe_is_reference(specification)) /* what it stands for is there already */
 		return NULL;
 	/* Like perf, spell out the group of an event that was given a name. */

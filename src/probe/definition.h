@@ -39,11 +39,3 @@ static inline bool probe_names_equal(const struct probe_definition *a,
 
 /* For a shell pattern over "EVENT" or "GROUP:EVENT". */
 bool probe_name_matches(const struct probe_definition *definition, const char *pattern);
-
-/* Whether a specification names an event that exists already: "%NAME", or an SDT marker. */
-static inline bool probe_is_reference(const char *specification)
-{
-	return specification[0] == '%' ||
-	       (starts_with(specification, "sdt_") && strchr(specification, ':') &&
-		!strpbrk(specification, "=@ "));
-}

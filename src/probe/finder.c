@@ -79,6 +79,13 @@ static struct error *define(const struct site_search *search, const struct site 
 	struct probe_definition definition = { .is_return = search->specification->is_return,
 					       .path = (char *)search->image->target->path };
 
+	if (site->is_indirect)
+		return error_failed(
+			"%s is an indirect function, whose code only chooses an implementation "
+			"when it is linked; probe those, which -F lists if there are debug symbols",
+			site->function);
+	if (search->specification->offset)
+		TRY(image_check_instruction(search->image, site->address));
 	if (search->specification->is_absolute && image_is_user(search->image))
 		buffer_printf(&place, "0x%" PRIx64, search->specification->offset);
 	else

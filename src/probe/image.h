@@ -50,6 +50,8 @@ MUST_USE struct error *image_frame_at(struct image *image, uint64_t address, Dwa
 MUST_USE struct error *image_put_place(struct image *image, uint64_t address, struct buffer *out);
 /* The reverse; 0 if the place is not in the image. */
 uint64_t image_address_of(struct image *image, const char *place);
+/* Fails if the address is known to lie inside an instruction, which a probe would corrupt. */
+MUST_USE struct error *image_check_instruction(struct image *image, uint64_t address);
 /* Appends the fetch of the memory at an address, for a probe at `site`. False if there is none. */
 bool image_put_memory(struct image *image, uint64_t address, uint64_t site, struct buffer *out);
 

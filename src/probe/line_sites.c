@@ -60,8 +60,8 @@ static struct error *lazy_lines_load(struct lazy_lines *lines, const struct stat
 static struct error *add_site(struct site_search *search, struct statement *statement,
 			      const char *function)
 {
-	struct site site = { statement->address, function, statement->unit, statement->scope,
-			     statement->frame };
+	struct site site = { statement->address, function, .unit = statement->unit,
+			     .scope = statement->scope, .frame = statement->frame };
 
 	site.is_entry = site.address == entry_address(&site.scope);
 	if (!function)

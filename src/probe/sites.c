@@ -24,7 +24,9 @@ static struct error *find_symbols(struct site_search *search)
 
 	for (size_t i = table->symbols.count; i-- > 0;) {
 		const struct symbol *symbol = &table->symbols.items[i];
-		struct site site = { .address = symbol->start, .is_entry = true };
+		struct site site = { .address = symbol->start,
+				     .is_indirect = symbol->is_indirect,
+				     .is_entry = true };
 
 		if (symbol->kind != SYMBOL_FUNCTION || !name_has_keyword(symbol->name, keyword))
 			continue;

@@ -7,6 +7,7 @@
 struct site {
 	uint64_t address;
 	const char *function; /* its source name */
+	bool is_indirect; /* see struct symbol */
 	/* The rest is zero where only a symbol was found. */
 	struct dwarf_unit *unit;
 	Dwarf_Die scope; /* the function, or its inlined copy */

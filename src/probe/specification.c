@@ -221,6 +221,11 @@ static bool is_marker(const char *text)
 				  (isalpha((uint8_t)end[1]) || (end[1] && strchr("_*?[", end[1]))));
 }
 
+bool probe_is_reference(const char *text)
+{
+	return text[0] == '%' || (is_marker(text) && !strpbrk(text, "=@ "));
+}
+
 static struct error *parse(const char *text, struct specification *specification)
 {
 	text += strspn(text, BLANKS);

@@ -37,6 +37,9 @@ struct specification {
 void specification_deinit(struct specification *specification);
 MUST_USE struct error *specification_parse(const char *text, struct specification *specification);
 
+/* Whether the text is only the name of something defined already: "%NAME", or an SDT marker. */
+bool probe_is_reference(const char *text);
+
 /* Whether only DWARF can tell where an argument is. */
 bool argument_needs_dwarf(const struct probe_argument *argument);
 bool specification_has_variables(const struct specification *specification);

@@ -50,6 +50,14 @@ static struct error *move_here(const struct probe_subject *subject, probe_defini
 	return NULL;
 }
 
+/* The cache may have only some of those that match, and the binary's notes have them all. */
+static bool is_marker_pattern(const char *specification)
+{
+	return probe_is_reference(specification) &&
+	       starts_with(specification + (specification[0] == '%'), "sdt_") &&
+	       strpbrk(specification, "*?[");
+}
+
 static struct error *resolve_here(struct probe_subject *subject, const char *specification,
 				  probe_definitions *definitions, probe_cache *entries)
 {
@@ -60,7 +68,8 @@ static struct error *resolve_here(struct probe_subject *subject, const char *spe
 		buffer_puts(&normal, specification);
 	else
 		TRY(probe_specification_normalise(specification, &normal));
-	TRY(probe_cache_find(&subject->cache, buffer_text(&normal), &found));
+	if (!is_marker_pattern(specification))
+		TRY(probe_cache_find(&subject->cache, buffer_text(&normal), &found));
 	TRY(move_here(subject, &found));
 	if (!found.count && specification[0] == '%' && !starts_with(specification, "%sdt_"))
 		return error_failed("the cache has no %s for this build of %s; 'kymo probe --cache "

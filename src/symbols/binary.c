@@ -291,7 +291,8 @@ static struct error *describe_symbol(struct symbol_table *table, struct symbol *
 					symbol->kind,
 					symbol->is_nameless,
 					symbol->generation,
-					symbol->size_is_limit };
+					symbol->size_is_limit,
+					symbol->is_indirect };
 	if (symbol->module)
 		match->module = interner_data(&table->modules, symbol->module - 1U);
 	return symbol_table_readable_name(table, symbol, &match->name);

@@ -69,8 +69,9 @@ struct symbol_match {
 	uint64_t size;
 	enum symbol_kind kind;
 	bool is_nameless; /* there is no symbol, and the name was made up */
-	uint32_t generation; /* these two are as in struct symbol */
+	uint32_t generation; /* these three are as in struct symbol */
 	bool size_is_limit;
+	bool is_indirect;
 	const char *module; /* of the kernel, that has it; or NULL */
 };
 

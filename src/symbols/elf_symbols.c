@@ -45,6 +45,7 @@ static bool translate_symbol(const struct elf_file *file, const GElf_Sym *entry,
 	if (file->header.e_machine == EM_ARM && type == STT_FUNC)
 		symbol->start &= ~BIT(0); /* the mark of Thumb code */
 	symbol->binding = binding_of(entry);
+	symbol->is_indirect = type == STT_GNU_IFUNC;
 	symbol->size_is_limit = entry->st_size == 0;
 	symbol->size = entry->st_size ?: home_end - MIN(symbol->start, home_end);
 	return true;

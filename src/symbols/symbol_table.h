@@ -33,6 +33,7 @@ struct symbol {
 			    file */
 	uint8_t kind;
 	uint8_t binding;
+	bool is_indirect; /* an ifunc: the code here only chooses the function, when it is linked */
 	bool is_nameless; /* the name was made up for a function in a stripped binary */
 	bool size_is_limit; /* the source gave no size: it ends at the next symbol, or after `size`
 			     */

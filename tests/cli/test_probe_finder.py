@@ -1,6 +1,7 @@
 """From a probe's specification to its places and arguments."""
 
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -99,7 +100,7 @@ def test_a_structure_in_two_registers_gives_its_members(overloads):
 
 @pytest.mark.parametrize("flags", BUILDS)
 @pytest.mark.parametrize("specification", [
-    "work", "work+4", "work%return $retval", "mine:it=work@sites.c %di x=%si:u8", "wor*",
+    "work", "work%return $retval", "mine:it=work@sites.c %di x=%si:u8", "wor*",
     "work $params", "work item->next->id text:string round:x item->name:string"])
 def test_definitions_are_perfs(program, flags, specification):
     arguments = ["probe", "-x", program("sites.c", *flags), "-D", specification]
@@ -196,6 +197,28 @@ def test_a_bad_probe_gets_one_error(sites, specification, words):
     result = kymo("probe", "-x", sites, "-D", specification, status=None)
     assert result.returncode in (1, 2)
     assert_one_error(result, *words)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the offsets are those of x86")
+def test_an_instruction_is_not_split(program):
+    sites = program("sites.c", "-O0", "-fcf-protection=none")  # push %rbp; mov %rsp, %rbp
+    [(_, offset, _)] = define(sites, "work+1")
+    assert perf("probe", "-x", sites, "-D", "work+1").stdout.endswith(f":{offset:#x}\n")
+    for place in "work+2", hex(offset + 1):
+        assert_one_error(kymo("probe", "-x", sites, "-D", place, status=1), "begins at +1")
+
+
+def test_an_indirect_function_is_not_taken_for_its_resolver(program):
+    library = program("small_library.c", "-shared", "-fPIC")
+    assert_one_error(kymo("probe", "-x", library, "-D", "chosen", status=1), "indirect function")
+    assert events(library, "choose") == ["choose"]
+
+
+def test_cached_markers_neither_hide_nor_stand_for_others(sites):
+    define(sites, "%sdt_demo:tick", "--cache")
+    assert sorted(events(sites, "%sdt_demo:*", "--cache")) == ["done", "tick"]
+    assert kymo("probe", "--cache", "-l").stdout.split()[-2:] == ["sdt_demo:tick=tick",
+                                                                  "sdt_demo:done=done"]
 
 
 def test_wildcards_obey_the_limit_and_no_inlines(sites):

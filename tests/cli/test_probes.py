@@ -136,6 +136,7 @@ def test_the_cache_lists_and_deletes_and_takes_writers_at_once(app):
 @pytest.fixture
 def saved(app):
     kymo("probe", "-x", app, "--no-inlines", "--output", "app.probes", "-a", "* $params")
+    kymo("probe", "-x", app, "-n", "--output", "app.probes", "main")  # which must change nothing
     assert not (Path.home() / ".debug").exists()
     Path("elsewhere").mkdir()
     moved = app.rename(Path("elsewhere", APP).resolve())

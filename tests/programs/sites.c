@@ -22,6 +22,7 @@ struct item {
 };
 
 __attribute__((section(".probes"))) volatile unsigned short demo_tick_semaphore;
+__attribute__((section(".probes"))) volatile unsigned short demo_done_semaphore;
 static struct item last = { .id = -7, .name = "last" };
 static struct item first = {
 	1, { 12, 5, 99 }, { 44 }, "first", { { 0, 1, 2 }, { 3, 4, 5 } }, &last
@@ -51,6 +52,7 @@ KEEP void other(int round)
 	/* Only the kernel sets the semaphore, so without it there are no hits. */
 	if (demo_tick_semaphore)
 		STAP_PROBE4(demo, tick, round, total, 42, rounds_done);
+	STAP_PROBE(demo, done);
 }
 
 int main(int count, char **words)
