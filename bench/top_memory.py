@@ -2,6 +2,7 @@
 """Shows whether top's memory stays flat while it follows short-lived processes.
 
 Each process runs a program of its own under a name of its own, so that nothing can be shared.
+Its file is deleted as soon as it ends, so on a busy machine top misses some, and cuts their stacks.
 """
 
 import argparse
