@@ -15,7 +15,7 @@ struct opening {
 };
 
 struct kvm_thread {
-	struct kvm_vcpu vcpu;
+	uint32_t vcpu; /* the index of the one that it entered last */
 	struct opening openings[KVM_KINDS];
 	struct opening exit; /* at which a read of MMIO begins */
 	uint32_t recent_cpus[RECENT_CPUS];
@@ -28,12 +28,14 @@ void kvm_pairing_deinit(struct kvm_pairing *pairing)
 	vec_deinit(&pairing->threads);
 	vec_deinit(&pairing->doubtful);
 	map_deinit(&pairing->by_tid);
-	map_deinit(&pairing->vcpus_by_pid);
+	map_deinit(&pairing->threads_by_pid);
+	vec_deinit(&pairing->vcpus);
+	map_deinit(&pairing->by_number);
 }
 
 const struct kvm_vcpu *kvm_pairing_vcpu(const struct kvm_pairing *pairing, uint32_t index)
 {
-	return &pairing->threads.items[index].vcpu;
+	return &pairing->vcpus.items[index];
 }
 
 static struct kvm_thread *find_thread(const struct kvm_pairing *pairing, uint32_t tid)
@@ -45,18 +47,32 @@ static struct kvm_thread *find_thread(const struct kvm_pairing *pairing, uint32_
 		       NULL;
 }
 
+static struct error *enter_vcpu(struct kvm_pairing *pairing, struct kvm_thread *thread,
+				struct kvm_vcpu vcpu)
+{
+	uint64_t key = map_pair(vcpu.pid, vcpu.number);
+
+	if (!map_get(&pairing->by_number, key)) {
+		TRY(vec_push(&pairing->vcpus, vcpu));
+		TRY(map_put(&pairing->by_number, key, pairing->vcpus.count));
+	}
+	thread->vcpu = (uint32_t)map_get(&pairing->by_number, key) - 1;
+	return NULL;
+}
+
 /* arm64 does not trace the vCPU's number, so there they are numbered as they first run. */
 static struct error *add_thread(struct kvm_pairing *pairing, const struct sample_fields *sample,
 				uint32_t cpu, uint64_t number)
 {
-	uint64_t earlier = map_get(&pairing->vcpus_by_pid, sample->pid);
-	struct kvm_thread thread = { .vcpu = { sample->pid, sample->tid,
-					       (uint32_t)(number == NO_ID ? earlier : number) } };
+	uint64_t earlier = map_get(&pairing->threads_by_pid, sample->pid);
+	struct kvm_vcpu vcpu = { sample->pid, (uint32_t)(number == NO_ID ? earlier : number) };
+	struct kvm_thread thread = { 0 };
 
 	for (size_t i = 0; i < RECENT_CPUS; i++)
 		thread.recent_cpus[i] = cpu;
+	TRY(enter_vcpu(pairing, &thread, vcpu));
 	TRY(vec_push(&pairing->threads, thread));
-	TRY(map_put(&pairing->vcpus_by_pid, sample->pid, earlier + 1));
+	TRY(map_put(&pairing->threads_by_pid, sample->pid, earlier + 1));
 	return map_put(&pairing->by_tid, sample->tid, pairing->threads.count);
 }
 
@@ -76,7 +92,8 @@ static void note_cpu(struct kvm_thread *thread, uint32_t cpu)
 static struct error *close_pair(struct kvm_pairing *pairing, struct kvm_thread *thread,
 				struct opening *opening, enum kvm_kind kind, uint64_t time)
 {
-	struct kvm_pair pair = { kind, opening->reason, (uint32_t)(thread - pairing->threads.items),
+	struct kvm_pair pair = { kind,		opening->reason,
+				 thread->vcpu,	(uint32_t)(thread - pairing->threads.items),
 				 opening->time, time };
 
 	if (!opening->is_open)
@@ -92,6 +109,30 @@ static struct error *close_pair(struct kvm_pairing *pairing, struct kvm_thread *
 	return pairing->take(pairing->context, &pair);
 }
 
+static void open_pair(struct kvm_pairing *pairing, struct kvm_thread *thread, enum kvm_kind kind,
+		      struct opening opening)
+{
+	const struct opening *earlier = &thread->openings[kind];
+
+	if (earlier->is_open && earlier->losses != pairing->losses) /* its end was lost */
+		pairing->ledger->counts[LOSS_UNPAIRED]++;
+	thread->openings[kind] = opening;
+	if (kind == KVM_VMEXIT)
+		thread->exit = opening;
+	thread->exit.is_open &= kind != KVM_MMIO;
+}
+
+static struct error *take_entry(struct kvm_pairing *pairing, struct kvm_thread *thread,
+				const struct sample_fields *sample, uint64_t number)
+{
+	thread->exit.is_open = false;
+	for (enum kvm_kind kind = 0; kind < KVM_KINDS; kind++)
+		TRY(close_pair(pairing, thread, &thread->openings[kind], kind, sample->time));
+	if (number == NO_ID || number == kvm_pairing_vcpu(pairing, thread->vcpu)->number)
+		return NULL;
+	return enter_vcpu(pairing, thread, (struct kvm_vcpu){ sample->pid, (uint32_t)number });
+}
+
 struct error *kvm_pairing_step(struct kvm_pairing *pairing, const struct sample_fields *sample,
 			       struct kvm_step step, uint32_t reason)
 {
@@ -105,18 +146,12 @@ struct error *kvm_pairing_step(struct kvm_pairing *pairing, const struct sample_
 						     NULL;
 	note_cpu(thread, cpu);
 	if (step.type == KVM_STEP_BEGIN) {
-		thread->openings[step.kind] = opening;
-		if (step.kind == KVM_VMEXIT)
-			thread->exit = opening;
-		thread->exit.is_open &= step.kind != KVM_MMIO;
+		open_pair(pairing, thread, step.kind, opening);
 	} else if (step.type == KVM_STEP_MMIO_READ) {
 		thread->exit.reason = reason;
 		return close_pair(pairing, thread, &thread->exit, KVM_MMIO, sample->time);
 	} else if (step.type == KVM_STEP_ENTRY) {
-		thread->exit.is_open = false;
-		for (enum kvm_kind kind = 0; kind < KVM_KINDS; kind++)
-			TRY(close_pair(pairing, thread, &thread->openings[kind], kind,
-				       sample->time));
+		return take_entry(pairing, thread, sample, step.key);
 	}
 	return NULL;
 }
@@ -139,7 +174,7 @@ void kvm_pairing_loss(struct kvm_pairing *pairing, uint32_t cpu, uint64_t time)
 	pairing->losses++;
 	vec_for_each(pair, &pairing->doubtful) {
 		if (pair->end > *last_time &&
-		    has_used(&pairing->threads.items[pair->vcpu], cpu % KVM_CPU_SLOTS))
+		    has_used(&pairing->threads.items[pair->thread], cpu % KVM_CPU_SLOTS))
 			pairing->ledger->counts[LOSS_UNPAIRED]++;
 		else
 			pairing->doubtful.items[kept++] = *pair;
@@ -159,7 +194,7 @@ void kvm_pairing_exit(struct kvm_pairing *pairing, uint32_t tid)
 static bool is_confirmed(const struct kvm_pairing *pairing, const struct kvm_pair *pair)
 {
 	for (size_t i = 0; i < RECENT_CPUS; i++) {
-		if (pairing->last_time[pairing->threads.items[pair->vcpu].recent_cpus[i]] <
+		if (pairing->last_time[pairing->threads.items[pair->thread].recent_cpus[i]] <
 		    pair->end)
 			return false;
 	}

@@ -1,5 +1,6 @@
 /*
- * Pairs each begin with its end, for each vCPU thread, and never across lost records.
+ * Pairs each begin with its end, for each thread, and never across lost records. The pair belongs
+ * to the vCPU that the thread entered before it, since some VMMs pass vCPUs from thread to thread.
  *
  * A loss is announced only when its ring has room again. By then a thread may have moved on, and
  * have ended on another CPU what it seems to have begun before the loss:
@@ -19,14 +20,14 @@
 
 struct kvm_vcpu {
 	uint32_t pid;
-	uint32_t tid;
 	uint32_t number;
 };
 
 struct kvm_pair {
 	enum kvm_kind kind;
 	uint32_t reason; /* the caller's number for it */
-	uint32_t vcpu; /* index */
+	uint32_t vcpu; /* an index; and so is the next */
+	uint32_t thread;
 	uint64_t begin;
 	uint64_t end;
 };
@@ -39,7 +40,9 @@ struct kvm_pairing {
 
 	VEC(struct kvm_thread) threads;
 	struct map by_tid; /* -> 1 + index; or nothing, once it has exited */
-	struct map vcpus_by_pid;
+	struct map threads_by_pid; /* how many there have been */
+	VEC(struct kvm_vcpu) vcpus;
+	struct map by_number; /* the pid and the number -> 1 + index */
 	VEC(struct kvm_pair) doubtful;
 	uint64_t losses; /* how many have been announced */
 	uint64_t last_time[KVM_CPU_SLOTS];

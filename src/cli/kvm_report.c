@@ -48,6 +48,9 @@ static struct error *run(const struct command *command, char **argv, int *status
 	TRY(results_close(&results, kvm_block_write(&settings.kvm.block, &results.output)));
 	if (!stats.samples)
 		say("%s has no samples: no guest ran in what was watched", settings.path);
+	else if (!stats.rows.count && (stats.options->pids.count || stats.options->vcpus.count))
+		say("%s has no exits of that VM or vCPU; --by vcpu lists those that it has",
+		    settings.path);
 	say_ledger(&source->ledger);
 	return NULL;
 }

@@ -9,6 +9,7 @@
 struct kvm_screen {
 	struct live_screen live;
 	struct kvm_stats *stats;
+	struct kvm_options *options;
 	struct kvm_block block;
 	uint64_t interval_ns;
 	uint64_t started_at;
@@ -107,6 +108,8 @@ static struct error *press(struct live_screen *live, int key)
 		do
 			view->kind = (view->kind + 1) % KVM_KINDS;
 		while (!kvm->stats->decoder.has_kind[view->kind]);
+		kvm->options->slow_kind = view->kind;
+		kvm->slow_events = 0;
 		kvm->block.histogram = NULL;
 	} else if (key == 's') {
 		view->order = (view->order + 1) % KVM_ORDERS;
@@ -130,6 +133,7 @@ struct error *kvm_screen_run(struct kvm_stats *stats, struct kvm_options *option
 		.live = { gather, update, draw, press, .ledger = &stats->source->ledger,
 			  .stop_fd = stop_fd, .overlay.help = help },
 		.stats = stats,
+		.options = options,
 		.block = *block,
 		.interval_ns = interval_ns,
 		.started_at = monotonic_ns(),

@@ -92,6 +92,25 @@ def test_vms_and_vcpus_are_told_apart(recording):
     assert times(recording, "-p", "20") == {"CPUID": (1, 4)}
 
 
+def test_threads_may_swap_their_vcpus(recording):
+    recording.hit(1, "entry", 1, tid=12)
+    add_exit(recording, 10, 1, vcpu=1)  # the exit is vCPU 0's, and the entry vCPU 1's
+    add_exit(recording, 20, 2, vcpu=0, tid=12)
+    add_exit(recording, 30, 4, vcpu=1)
+    add_exit(recording, 40, 8, vcpu=0, tid=12)
+    assert [(row["vcpu"], row["time_ns"])
+            for row in result(recording, "--by", "vcpu")["rows"]] == [(0, 9000), (1, 6000)]
+    assert times(recording, "--vcpu", "1") == {"CPUID": (2, 6)}
+
+
+@pytest.mark.parametrize("flag", ["-p", "--vcpu"])
+def test_a_choice_that_matches_nothing_is_pointed_out(recording, flag):
+    add_exit(recording, 10, 5)
+    recording.write("perf.data.guest")
+    assert "--by vcpu" in kymo("kvm", "stat", "report", flag, "7").stderr
+    assert not kymo("kvm", "stat", "report", "-p", "10", "--vcpu", "0").stderr
+
+
 def test_order_and_slow_events(recording):
     for start, length, reason in (100, 60, CPUID), (200, 5, CPUID), (300, 900, HLT):
         add_exit(recording, start, length, reason)
@@ -110,6 +129,14 @@ def test_nothing_is_paired_across_a_loss(recording):
     assert times(recording) == {"CPUID": (2, 10)}
     said = kymo("kvm", "stat", "report").stderr
     assert "6 records lost" in said and "1 KVM event not timed" in said
+
+
+def test_an_exit_whose_entry_was_lost_is_counted(recording):
+    recording.hit(100, "exit", VMX, HLT)
+    recording.lose(900, 1)
+    add_exit(recording, 1000, 5)
+    assert times(recording) == {"CPUID": (1, 5)}
+    assert result(recording)["ledger"]["unpaired"] == 1
 
 
 @pytest.mark.parametrize("is_lost", [False, True])
