@@ -23,9 +23,27 @@
 #ifdef TRAP_INSTRUCTION
 
 #define AT_EXEC (SIGTRAP | PTRACE_EVENT_EXEC << 8)
+#define AT_FORK (SIGTRAP | PTRACE_EVENT_FORK << 8)
 
-/* Other signals are passed on. */
-static struct error *wait_for_stop(struct workload *workload, int wanted)
+struct trap {
+	void *address;
+	void *original; /* the word that it replaces */
+};
+
+/* A library's constructor may fork, and the child's copy of the trap would kill it. */
+static void release_child(pid_t parent, const struct trap *trap)
+{
+	unsigned long child;
+
+	if (ptrace(PTRACE_GETEVENTMSG, parent, NULL, &child) < 0 ||
+	    TEMP_FAILURE_RETRY(waitpid((pid_t)child, NULL, __WALL)) < 0)
+		return;
+	ptrace(PTRACE_POKETEXT, (pid_t)child, trap->address, trap->original);
+	ptrace(PTRACE_DETACH, (pid_t)child, NULL, NULL);
+}
+
+/* Waits for the trap, or without one for the exec. Other signals are passed on. */
+static struct error *wait_for_stop(struct workload *workload, const struct trap *trap)
 {
 	for (int status; TEMP_FAILURE_RETRY(waitpid(workload->pid, &status, 0)) > 0;) {
 		if (!WIFSTOPPED(status)) {
@@ -33,8 +51,10 @@ static struct error *wait_for_stop(struct workload *workload, int wanted)
 			workload->was_reaped = true;
 			break;
 		}
-		if (status >> 8 == wanted)
+		if (status >> 8 == (trap ? SIGTRAP : AT_EXEC))
 			return NULL;
+		if (trap && status >> 8 == AT_FORK)
+			release_child(workload->pid, trap);
 		ptrace(PTRACE_CONT, workload->pid, NULL,
 		       (void *)(uintptr_t)(status >> 16 ? 0 : WSTOPSIG(status)));
 	}
@@ -68,7 +88,7 @@ static struct error *run_to(struct workload *workload, uint64_t address)
 		   (void *)((original & ~TRAP_MASK) | TRAP_INSTRUCTION)) < 0 ||
 	    ptrace(PTRACE_CONT, pid, NULL, NULL) < 0)
 		return error_system(errno, "cannot stop %s at its entry point", workload->name);
-	TRY(wait_for_stop(workload, SIGTRAP));
+	TRY(wait_for_stop(workload, &(struct trap){ code, (void *)original }));
 	if (ptrace(PTRACE_POKETEXT, pid, code, (void *)original) == 0 &&
 	    ptrace(PTRACE_GETREGSET, pid, (void *)NT_PRSTATUS, &place) == 0) {
 		registers.PROGRAM_COUNTER = address;
@@ -83,13 +103,13 @@ struct error *workload_run_to_entry(struct workload *workload)
 	uint64_t entry = 0;
 
 	if (ptrace(PTRACE_SEIZE, workload->pid, NULL,
-		   (void *)(PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL)) < 0)
+		   (void *)(PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK | PTRACE_O_EXITKILL)) < 0)
 		return error_system(
 			errno, "finding a variable's address needs ptrace, which is refused; is "
 			       "kymo under a debugger, or kernel.yama.ptrace_scope above 1?");
 	TRY(workload_start(workload));
 	workload->is_stopped = true;
-	TRY(wait_for_stop(workload, AT_EXEC));
+	TRY(wait_for_stop(workload, NULL));
 	TRY(find_entry(workload->pid, &entry));
 	return run_to(workload, entry);
 }

@@ -153,8 +153,17 @@ static void put_type(struct access *access, struct buffer *out)
 		buffer_printf(out, ":%c%u", type_is_signed(&member->type) ? 's' : 'x', bits);
 }
 
-static bool has_argument(struct buffer *arguments, const char *name)
+static bool is_taken(struct buffer *arguments, const char *name)
 {
+	static const char *const kernels_own[] = { "common_type",	   "common_flags",
+						   "common_preempt_count", "common_pid",
+						   "common_tgid",	   "__probe_ip",
+						   "__probe_ret_ip",	   "__probe_func" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kernels_own); i++) {
+		if (strcmp(name, kernels_own[i]) == 0)
+			return true;
+	}
 	for (struct slice rest = slice_of(buffer_text(arguments)), word;
 	     (word = slice_word(&rest)).size;) {
 		if (slice_eat(&word, name) && slice_eat(&word, "="))
@@ -177,7 +186,7 @@ static void put_name(const struct access *access, struct buffer *out)
 		 shows_type ? access->argument->type : "");
 	name_for_tracefs("", access->argument->name ?: name, "", stem);
 	snprintf(name, sizeof(name), "%.*s", LONGEST_ARGUMENT_NAME, stem);
-	for (unsigned number = 1; has_argument(out, name); number++)
+	for (unsigned number = 1; is_taken(out, name); number++)
 		snprintf(name, sizeof(name), "%.*s_%u", LONGEST_ARGUMENT_NAME - 4, stem, number);
 	buffer_printf(out, "%s%s=", out->size ? " " : "", name);
 }

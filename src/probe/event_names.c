@@ -79,15 +79,13 @@ static struct error *give_name(struct event_namer *namer, const struct specifica
 	return vec_push(&namer->given, given);
 }
 
-struct error *event_namer_name(struct event_namer *namer, const struct site_search *search,
+static struct error *name_site(struct event_namer *namer, const struct specification *specification,
 			       const struct site *site, struct probe_definition *definition)
 {
-	const struct specification *specification = search->specification;
 	AUTO(buffer_deinit) struct buffer key = { 0 };
 	const char *name = specification->event ?: site->function;
 	uint32_t event;
 
-	name_group(search, definition->group);
 	buffer_put(&key, name, strcspn(name, ".@"));
 	put_fields(definition->arguments, &key);
 	TRY(buffer_check(&key));
@@ -96,5 +94,26 @@ struct error *event_namer_name(struct event_namer *namer, const struct site_sear
 		return give_name(namer, specification, site, definition->event);
 	snprintf(definition->event, PROBE_NAME_SIZE, "%s",
 		 (const char *)interner_data(&namer->names, namer->given.items[event]));
+	return NULL;
+}
+
+struct error *event_namer_name(struct event_namer *namer, const struct site_search *search,
+			       const struct site *site, struct probe_definition *definition)
+{
+	name_group(search, definition->group);
+	return name_site(namer, search->specification, site, definition);
+}
+
+struct error *event_names_separate(probe_definitions *markers)
+{
+	AUTO(event_namer_deinit) struct event_namer namer = { 0 };
+
+	vec_for_each(marker, markers) {
+		char wanted[PROBE_NAME_SIZE];
+
+		memcpy(wanted, marker->event, sizeof(wanted));
+		TRY(name_site(&namer, &(struct specification){ .event = wanted },
+			      &(struct site){ 0 }, marker));
+	}
 	return NULL;
 }

@@ -21,3 +21,6 @@ void event_namer_deinit(struct event_namer *namer);
 MUST_USE struct error *event_namer_name(struct event_namer *namer, const struct site_search *search,
 					const struct site *site,
 					struct probe_definition *definition);
+
+/* The same for the sites of markers, which are named already. */
+MUST_USE struct error *event_names_separate(probe_definitions *markers);

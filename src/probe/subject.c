@@ -1,6 +1,7 @@
 #include "probe/subject.h"
 
 #include "abi/sideband.h"
+#include "probe/event_names.h"
 #include "probe/kernel_files.h"
 #include "probe/specification.h"
 #include "symbols/running_kernel.h"
@@ -77,9 +78,15 @@ static struct error *resolve_here(struct probe_subject *subject, const char *spe
 				    specification + 1, probe_subject_origin(subject));
 	if (!found.count)
 		TRY(probe_finder_resolve(subject->finder, specification, &found));
+	if (entries)
+		TRY(probe_cache_put(entries, buffer_text(&normal), &found));
+	/* Only now, so that the cache has all of a marker's sites under its name, as perf's does.
+	 */
+	if (found.count && starts_with(found.items[0].group, "sdt_"))
+		TRY(event_names_separate(&found));
 	vec_for_each(definition, &found)
 		TRY(probe_definitions_add(definitions, definition));
-	return entries ? probe_cache_put(entries, buffer_text(&normal), &found) : NULL;
+	return NULL;
 }
 
 /* Gives "" unless the subject is the running kernel, and the function is a module's. */

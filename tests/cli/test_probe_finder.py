@@ -221,6 +221,22 @@ def test_cached_markers_neither_hide_nor_stand_for_others(sites):
                                                                   "sdt_demo:done=done"]
 
 
+def test_names_that_the_kernel_would_refuse_get_a_suffix():
+    Path("app.c").write_text("""
+        #include <sys/sdt.h>
+        void mark(int common_pid)
+        {
+            STAP_PROBE1(demo, both, common_pid);
+            STAP_PROBE1(demo, both, common_pid + 1L);
+        }
+        int main(void) { mark(7); }""")
+    run([need("gcc"), "-g", "app.c", "-o", "app"])
+    for _ in "from the notes", "from the cache":
+        assert events("app", "%sdt_demo:both", "--cache") == ["both", "both_1"]
+    assert numbers(hits("./app", "%sdt_demo:both"), "arg1") == [7, 8]
+    assert hits("./app", "mark $params") == [{"common_pid_1": "7"}]
+
+
 def test_wildcards_obey_the_limit_and_no_inlines(sites):
     assert sorted(events(sites, "[bwo]* $params")) == ["bump", "bump", "other", "work"]
     assert sorted(events(sites, "[bwo]* $params", "--no-inlines")) == ["other", "work"]

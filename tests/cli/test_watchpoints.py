@@ -5,6 +5,7 @@ import platform
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -62,6 +63,21 @@ def test_each_run_is_bound_anew(build):
 def test_it_is_dropped_at_an_exec(build):
     fixed = build("-no-pie")
     assert count("mem:counter:w", fixed, fixed, "again") == 1000
+
+
+def test_a_child_forked_before_the_entry_point_lives(build):
+    Path("early.c").write_text("""
+        #include <sys/wait.h>
+        #include <unistd.h>
+        __attribute__((constructor)) static void early(void)
+        {
+            int status;
+            if (fork() && wait(&status) > 0 && status)
+                _exit(9);
+        }""")
+    library = Path("early.so").resolve()
+    run([need("gcc"), "-shared", "-fPIC", "early.c", "-o", library])
+    assert count("mem:counter:w", build(library)) == 1000
 
 
 def test_a_running_process(build):
