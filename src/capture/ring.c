@@ -43,10 +43,14 @@ static struct error *visit_at(const struct ring *ring, uint64_t position, ring_v
 	size_t start = position & (ring->size - 1);
 	size_t size = size_at(ring, position);
 	size_t before_end = ring->size - start;
-	uint8_t joined[RECORD_MAX_SIZE];
 
 	if (size <= before_end)
 		return visit(context, ring->data + start);
+
+	/* Not on the stack: with -a this thread is sampled too, and would have to copy it all. */
+	AUTO_FREE uint8_t *joined = malloc(size);
+
+	TRY_ALLOC(joined);
 	memcpy(joined, ring->data + start, before_end);
 	memcpy(joined + before_end, ring->data, size - before_end);
 	return visit(context, joined);
