@@ -1,6 +1,7 @@
 #include "analysis/matching.h"
 
 #include "base/text.h"
+#include "symbols/symbol_table.h"
 
 #define MADE_UP_MARK "@0x"
 
@@ -23,25 +24,6 @@ static void builds_deinit(struct builds *builds)
 		interner_deinit(&build->functions);
 	vec_deinit(&builds->all);
 	interner_deinit(&builds->names);
-}
-
-/* Without the endings of a compiler's clones, whose numbers change from build to build. */
-static struct slice source_name(const char *name)
-{
-	static const char *const endings[] = { ".isra.",	".constprop.", ".part.",
-					       ".cold.",	".lto_priv.",  ".llvm.",
-					       ".specialized.", ".__uniq." };
-
-	for (const char *dot = name; (dot = strchr(dot, '.')); dot++) {
-		bool is_ending = strcmp(dot, ".cold") == 0;
-
-		for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
-			is_ending |= starts_with(dot, endings[i]) &&
-				     strspn(dot + strlen(endings[i]), "0123456789");
-		if (is_ending && dot != name)
-			return (struct slice){ name, (size_t)(dot - name) };
-	}
-	return slice_of(name);
 }
 
 /* For a function without a symbol, what follows its binary's name: "@0x1a2b0" or "". Else NULL. */
@@ -71,7 +53,7 @@ static struct error *list_builds(const struct stack_set *set, struct builds *bui
 {
 	for (uint32_t id = 0; id < interner_count(&set->frames); id++) {
 		const struct named_frame *frame = stack_set_frame(set, id);
-		struct slice name = source_name(frame->name);
+		struct slice name = symbol_without_clone(frame->name);
 		uint32_t number;
 
 		TRY(intern(&builds->names, frame->binary, strlen(frame->binary), &number));
@@ -159,7 +141,7 @@ static struct error *add_function(struct stack_set *both, const struct named_fra
 	/* An address means the same only in the same build; otherwise they count as one function.
 	 */
 	if (!nameless)
-		buffer_printf(&name, "%.*s", SLICE_ARGS(source_name(frame->name)));
+		buffer_printf(&name, "%.*s", SLICE_ARGS(symbol_without_clone(frame->name)));
 	else if (nameless[0] && (!build->twin || are_one_build(build, build->twin)))
 		buffer_printf(&name, "%s%s", binary, nameless);
 	else

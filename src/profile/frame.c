@@ -113,7 +113,8 @@ bool function_matches(const char *function, const char *names)
 
 	/* A C++ name may have commas of its own, so the whole list is tried as one name first. */
 	return strcmp(function, names) == 0 || list_contains(names, slice_of(function)) ||
-	       list_contains(names, symbol_without_version(function));
+	       list_contains(names, symbol_without_version(function)) ||
+	       list_contains(names, symbol_without_clone(function));
 }
 
 bool frame_binary_matches(const struct frame *frame, const char *names)

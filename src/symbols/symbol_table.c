@@ -160,6 +160,24 @@ struct slice symbol_without_version(const char *name)
 	return is_ours ? slice_of(name) : (struct slice){ name, size };
 }
 
+struct slice symbol_without_clone(const char *name)
+{
+	static const char *const endings[] = { ".isra.",	".constprop.", ".part.",
+					       ".cold.",	".lto_priv.",  ".llvm.",
+					       ".specialized.", ".__uniq." };
+
+	for (const char *dot = name; (dot = strchr(dot, '.')); dot++) {
+		bool is_ending = strcmp(dot, ".cold") == 0;
+
+		for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
+			is_ending |= starts_with(dot, endings[i]) &&
+				     strspn(dot + strlen(endings[i]), "0123456789");
+		if (is_ending && dot != name)
+			return (struct slice){ name, (size_t)(dot - name) };
+	}
+	return slice_of(name);
+}
+
 static struct error *index_name(struct name_index *index, const char *name, uint32_t symbol)
 {
 	struct slice plain = symbol_without_version(name);

@@ -69,3 +69,5 @@ MUST_USE struct error *symbol_table_readable_name(struct symbol_table *table, st
 
 /* "memcpy" for "memcpy@@GLIBC_2.14". The suffixes that we add, such as "@plt", are kept. */
 struct slice symbol_without_version(const char *name);
+/* "hash" for a compiler's copies and parts of it, such as "hash.isra.0" and "hash.cold". */
+struct slice symbol_without_clone(const char *name);

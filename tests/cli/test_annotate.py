@@ -78,6 +78,14 @@ def test_source_that_is_newer_or_missing_is_flagged(spinner):
     assert "spinner is missing" in kymo("annotate", "outer", status=1).stderr
 
 
+def test_a_name_stands_for_its_clones(spinner):
+    run([need("objcopy"), "--redefine-sym", "outer=parse.isra.0", spinner])
+    kymo("record", "-N", spinner)
+    shutil.rmtree(Path.home() / ".debug")
+    assert kymo("annotate", "parse").stdout.startswith("# parse.isra.0 in")
+    assert "parse.isra.0" in kymo("report", "-S", "parse").stdout
+
+
 def test_arm64_code_is_read_on_any_host():
     run([need("aarch64-linux-gnu-gcc"), "-O2", "-g", PROGRAMS / "inlined.c", "-o", "arm"])
     theirs = objdump_lines("aarch64-linux-gnu-objdump", "arm", "outer")
