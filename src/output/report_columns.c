@@ -15,7 +15,8 @@ static const struct {
 	[MEASURE_SELF] = { "overhead", { "Overhead", "overhead", COLUMN_PERCENT, PERCENT_WIDTH } },
 	[MEASURE_SAMPLES] = { "sample", { "Samples", "samples", COLUMN_NUMBER, NUMBER_WIDTH } },
 	[MEASURE_PERIOD] = { "period", { "Period", "period", COLUMN_NUMBER, NUMBER_WIDTH } },
-	[MEASURE_WALL] = { "wall", { "Wall", "wall_ns", COLUMN_NUMBER, TIME_WIDTH } },
+	[MEASURE_WALL] = { "wall",
+			   { "Wall", "wall_ns", COLUMN_NUMBER, TIME_WIDTH, .is_spare = true } },
 	[MEASURE_ON_CPU] = { "on_cpu", { "On-CPU", "on_cpu_ns", COLUMN_NUMBER, TIME_WIDTH } },
 	[MEASURE_OFF_CPU] = { "off_cpu", { "Off-CPU", "off_cpu_ns", COLUMN_NUMBER, TIME_WIDTH } },
 	[MEASURE_BLOCKED] = { "blocked", { "Blocked", "blocked_ns", COLUMN_NUMBER, TIME_WIDTH } },
@@ -67,6 +68,7 @@ struct error *report_column_describe(struct report_column column,
 		described =
 			(struct table_column){ key->header ?: key->field, sort_key_name(key),
 					       key->is_number ? COLUMN_NUMBERED : COLUMN_TEXT, 0 };
+		described.is_spare = strcmp(described.key, "dso") == 0;
 	} else if (column.measure == MEASURE_SELF && options->with_children) {
 		described.header = "Self";
 		described.key = "self";

@@ -10,6 +10,7 @@
 #include <stdio.h>
 
 #define GAP "  "
+#define READABLE_NAME 28
 #define NARROWEST_TEXT 10
 
 #define HOT_PERCENT 5.0
@@ -120,12 +121,40 @@ static bool is_right_aligned(const struct table_column *column)
 	return column->kind == COLUMN_NUMBER || column->kind == COLUMN_PERCENT;
 }
 
+static bool can_narrow(const struct table_column *column)
+{
+	return !column->is_hidden && !is_right_aligned(column) && column->kind != COLUMN_VERBATIM &&
+	       column->width > NARROWEST_TEXT;
+}
+
+static size_t narrowest_readable_line(const struct table *table)
+{
+	size_t total = 0;
+
+	vec_for_each(column, &table->columns) {
+		size_t least = column == vec_last(&table->columns) ? READABLE_NAME : NARROWEST_TEXT;
+
+		if (!column->is_hidden)
+			total += strlen(GAP) +
+				 (can_narrow(column) ? MIN(column->width, least) : column->width);
+	}
+	return total;
+}
+
+void table_hide_spare_columns(struct table *table, size_t width)
+{
+	vec_for_each(column, &table->columns)
+		column->is_hidden = column->is_spare && column != table->columns.items &&
+				    column != vec_last(&table->columns) &&
+				    narrowest_readable_line(table) > width;
+}
+
 void table_fit(struct table *table, const struct output *output)
 {
 	size_t total = 0;
 
 	vec_for_each(column, &table->columns)
-		total += strlen(GAP) + column->width;
+		total += column->is_hidden ? 0 : strlen(GAP) + column->width;
 	for (; output->width && total > output->width; total--) {
 		struct table_column *widest = NULL;
 		size_t widest_score = 0;
@@ -136,8 +165,7 @@ void table_fit(struct table *table, const struct output *output)
 			size_t score =
 				column->width * (column == vec_last(&table->columns) ? 1 : 2);
 
-			if (!is_right_aligned(column) && column->kind != COLUMN_VERBATIM &&
-			    column->width > NARROWEST_TEXT && score > widest_score) {
+			if (can_narrow(column) && score > widest_score) {
 				widest = column;
 				widest_score = score;
 			}
@@ -171,6 +199,8 @@ static void put_aligned(const struct table *table, const struct table_column *co
 static void put_cell(const struct table *table, size_t index, struct table_cell cell,
 		     const char *separator, struct output *output)
 {
+	if (table->columns.items[index].is_hidden)
+		return;
 	if (index > 0)
 		buffer_puts(&output->text, separator ?: GAP);
 	if (separator)
@@ -192,6 +222,8 @@ void table_write_header(const struct table *table, const char *separator, struct
 	if (separator)
 		return;
 	for (size_t i = 0; i < table->columns.count; i++) {
+		if (table->columns.items[i].is_hidden)
+			continue;
 		buffer_puts(out, i ? GAP : "# ");
 		buffer_fill(out, '.', table->columns.items[i].width);
 	}

@@ -18,6 +18,8 @@ struct table_column {
 	const char *key; /* for programs */
 	enum column_kind kind;
 	size_t width; /* the least, at first; it grows with the cells */
+	bool is_spare; /* a screen may leave it out, to make room for the last column */
+	bool is_hidden; /* from text */
 };
 
 struct table_cell {
@@ -50,6 +52,8 @@ MUST_USE struct error *table_add_duration(struct table *table, uint64_t nanoseco
 PRINTF_LIKE(2) const char *table_keep(struct table *table, const char *format, ...);
 
 size_t table_row_count(const struct table *table);
+/* Hides spare columns, from the left, while the last one would be too narrow to read. */
+void table_hide_spare_columns(struct table *table, size_t width);
 /* Narrows the widest columns of text until the lines fit the output's width. */
 void table_fit(struct table *table, const struct output *output);
 

@@ -48,6 +48,7 @@ struct error *table_view_draw(struct table_view *view, struct screen *screen,
 
 	TRY(vec_append(&columns, table->columns.items, table->columns.count));
 	fitted.columns = columns;
+	table_hide_spare_columns(&fitted, screen_width(screen));
 	table_fit(&fitted, &(struct output){ .width = screen_width(screen) });
 
 	screen_clear(screen);

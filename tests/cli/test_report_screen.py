@@ -6,6 +6,7 @@ import re
 import pytest
 
 import perfdata
+from schedule import ARRIVES, BLOCKS, Schedule
 from support import KYMO, kymo
 from terminal import Terminal
 
@@ -66,6 +67,18 @@ def test_zoom_events_help_and_interruption(browser):
     browser.wait_for("its callees")
     browser.press("C-c")
     assert browser.finish() == 0
+
+
+def test_columns_make_room_for_names(functions):
+    name = "wait_for_the_next_request"
+    schedule = Schedule(functions)
+    schedule.switch(1000, BLOCKS, f"main;{name}")
+    schedule.switch(1500, ARRIVES)
+    schedule.recording.write()
+    with Terminal([KYMO, "report"]) as terminal:
+        assert "Wall" not in terminal.wait_for(name)
+        terminal.resize(120, 24)
+        terminal.wait_for(lambda text: re.search("Wall .* Shared Object", text))
 
 
 def test_a_function_is_annotated(can_record, program):
