@@ -94,7 +94,10 @@ static void put_heading(const struct script *script, const struct sample *sample
 		put_task(&sample->fields, fields, out);
 	if (fields & FIELD_CPU) {
 		buffer_putc(out, '[');
-		buffer_put_decimal(out, sample->fields.cpu, 3, '0');
+		if (sample->fields.cpu == NO_ID) /* a thread that slept throughout */
+			buffer_puts(out, "-01");
+		else
+			buffer_put_decimal(out, sample->fields.cpu, 3, '0');
 		buffer_puts(out, "] ");
 	}
 	if (fields & FIELD_TIME)

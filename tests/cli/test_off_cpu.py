@@ -60,6 +60,7 @@ def test_a_thread_that_sleeps_throughout_is_seen(waits):
             wait_until(lambda: ") S " in Path(f"/proc/{sleeper.pid}/stat").read_text())
             kymo("record", "--off-cpu", "-p", sleeper.pid, "sleep", 0.3)
             assert weight(folded(), "main", "idle", "[blocked]") >= 300_000
+            assert " [-01] " in kymo("script").stdout
             with start([KYMO, "record", "--off-cpu", "-p", sleeper.pid, "-o", "killed"]) as killed:
                 try:
                     wait_until(lambda: "[blocked]" in kymo("script", "-i", "killed",
