@@ -13,7 +13,7 @@ SPINNING = "_start", "main", "descend", "bottom"
 def guest(boot, tmp_path_factory):
     model = Model(tmp_path_factory.mktemp("model"), None, None)
     run(["tar", "-cf", "sysfs.tar", "sysfs"], cwd=model.folder)
-    programs = ["recurse.c", "shares.c", "trace_cpu.c",
+    programs = ["recurse.c", "shares.c", "waits.c", "trace_cpu.c",
                 Program("trace_kernel", "trace_kernel.c", ["-shared", "-fPIC"])]
     return boot("x86_64", "system.sh", programs, ["--cpus", 2],
                 [model.folder / "sysfs.tar", HERE / "scripts" / "traces.sh"])
@@ -69,6 +69,19 @@ def test_idle_time_has_kernel_stacks_that_are_not_called_truncated(guest):
     assert idle.total() > 20
     assert share(idle, "do_idle") > 0.9
     assert share(idle, TRUNCATED) == 0
+
+
+def test_waits_are_timed_on_every_cpu(guest):
+    stacks = guest.folded("waits")
+    own = of_thread(stacks, "waits")
+    assert share(own, "main", "nap") * own.total() == pytest.approx(
+        int(guest.step("waits").stdout) / 1000, rel=0.1)
+    assert share(of_thread(stacks, "init"), "[blocked]") > 0.9
+    assert not of_thread(stacks, "swapper")
+
+
+def test_the_recorder_has_a_stack_that_it_can_copy(guest):
+    assert share(of_thread(guest.folded("waits"), "kymo"), TRUNCATED, "copy_record") < 0.01
 
 
 def test_kernel_stacks_continue_user_stacks(guest):

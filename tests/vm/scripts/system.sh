@@ -47,6 +47,7 @@ record no_cgroup -G absent true
 record no_user -u absent true
 
 profile idle -a -F 250 sleep 0.5
+profile waits -a --off-cpu -F 250 ./waits sleep
 profile kernel /usr/bin/dd if=/dev/urandom of=/dev/null bs=1M count=50
 
 # Each of these writes is a request to the host, made by the 9p modules.
