@@ -21,6 +21,7 @@ struct histogram {
 	struct profile profile;
 	bool borrows_profile;
 	struct site_table sites;
+	bool is_merged; /* so it borrows the sites too, and its labels are formatted */
 	const struct event *wall_time; /* or NULL */
 	enum wait_kind wait; /* of the stack that is being added */
 	uint64_t waited[WAIT_KINDS];
@@ -103,7 +104,8 @@ void histogram_destroy(struct histogram *histogram)
 {
 	if (!histogram)
 		return;
-	site_table_deinit(&histogram->sites);
+	if (!histogram->is_merged)
+		site_table_deinit(&histogram->sites);
 	if (!histogram->borrows_profile)
 		profile_deinit(&histogram->profile);
 	interner_deinit(&histogram->cells);
@@ -147,7 +149,7 @@ static bool is_in_site_part(const struct sort_key *key)
 static void format_label(struct histogram *histogram, const struct sort_key *key,
 			 const char **labels)
 {
-	if (key->of_label)
+	if (key->of_label && !histogram->is_merged)
 		key->of_label(*labels, histogram->session, &histogram->text);
 	else
 		buffer_puts(&histogram->text.shown, *labels);
@@ -348,7 +350,8 @@ static struct error *make_rows(struct histogram *histogram)
 {
 	vec_for_each(event, &session_source(histogram->session)->info.events.events)
 		histogram->wall_time = event_is_wall_time(*event) ? *event : histogram->wall_time;
-	TRY(name_frames(histogram));
+	if (!histogram->is_merged)
+		TRY(name_frames(histogram));
 	TRY(make_parts(histogram));
 	for (uint32_t id = 0; id < profile_stack_count(&histogram->profile); id++)
 		TRY(histogram->options->of_branches ? add_branch(histogram, id) :
@@ -384,6 +387,39 @@ struct error *histogram_of_profile(const struct histogram_options *options, stru
 	};
 	vec_for_each(event, &session_source(session)->info.events.events)
 		TRY(vec_push(&created->totals, profile_total(profile, *event)));
+	TRY(make_rows(created));
+	*histogram = TAKE(created);
+	return NULL;
+}
+
+struct error *histogram_collect_merged(const struct histogram_options *options,
+				       struct session *session, struct merged_profile *merged)
+{
+	OWNED(histogram) *part = calloc(1, sizeof(*part));
+
+	TRY_ALLOC(part);
+	part->options = options;
+	part->session = session;
+	TRY(collect(part));
+	TRY(name_frames(part));
+	return merged_profile_add(merged,
+				  &(struct named_profile){ session, &options->keys, &part->profile,
+							   &part->sites, part->totals.items });
+}
+
+struct error *histogram_of_merged(const struct histogram_options *options, struct session *session,
+				  const struct merged_profile *merged, struct histogram **histogram)
+{
+	OWNED(histogram) *created = malloc(sizeof(*created));
+
+	TRY_ALLOC(created);
+	*created = (struct histogram){ .options = options,
+				       .session = session,
+				       .profile = merged->profile,
+				       .borrows_profile = true,
+				       .sites = merged->sites,
+				       .is_merged = true };
+	TRY(vec_append(&created->totals, merged->totals.items, merged->totals.count));
 	TRY(make_rows(created));
 	*histogram = TAKE(created);
 	return NULL;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analysis/call_tree.h"
-#include "analysis/sort_keys.h"
+#include "analysis/merged_profile.h"
 
 /* It must outlive the histogram. */
 struct histogram_options {
@@ -55,6 +55,15 @@ struct profile_options histogram_profile_options(const struct histogram_options 
 MUST_USE struct error *histogram_of_profile(const struct histogram_options *options,
 					    struct session *session, const struct profile *profile,
 					    struct histogram **histogram);
+/* Reads a session into a merged profile, with what the options need. */
+MUST_USE struct error *histogram_collect_merged(const struct histogram_options *options,
+						struct session *session,
+						struct merged_profile *merged);
+/* `session` is the one whose events the profile was given. Both must outlive the histogram. */
+MUST_USE struct error *histogram_of_merged(const struct histogram_options *options,
+					   struct session *session,
+					   const struct merged_profile *merged,
+					   struct histogram **histogram);
 void histogram_destroy(struct histogram *histogram);
 DEFINE_OWNED(histogram);
 

@@ -136,30 +136,39 @@ static struct error *renumber(const struct interner *from, struct interner *to, 
 	return NULL;
 }
 
-static struct error *merge(struct profile *profile, const struct profile *other, u32_vec *key)
+struct error *profile_add(struct profile *profile, const struct profile *other,
+			  const u32_vec *frames, const u32_vec *contexts)
 {
-	AUTO_FREE u32_vec frames = { 0 };
-	AUTO_FREE u32_vec contexts = { 0 };
 	AUTO_FREE u32_vec stacks = { 0 };
+	AUTO_FREE u32_vec key = { 0 };
 
-	TRY(renumber(&other->frames->frames, &profile->frames->frames, &frames));
-	TRY(renumber(&other->contexts, &profile->contexts, &contexts));
 	TRY(vec_extend_to(&stacks, (size_t)profile_stack_count(other)));
 	for (uint32_t id = 0; id < profile_stack_count(other); id++) {
 		const struct stack *stack = profile_stack(other, id);
 		size_t depth = profile_stack_depth(other, id);
 
-		key->count = 0;
-		TRY(vec_extend_to(key, 1 + depth));
-		key->items[0] = contexts.items[stack->context];
+		key.count = 0;
+		TRY(vec_extend_to(&key, 1 + depth));
+		key.items[0] = contexts->items[stack->context];
 		for (size_t i = 0; i < depth; i++)
-			key->items[1 + i] = frames.items[stack->frames[i]];
-		TRY(profile_count_stack(profile, key, other->tallies.items[id], &stacks.items[id]));
+			key.items[1 + i] = frames->items[stack->frames[i]];
+		TRY(profile_count_stack(profile, &key, other->tallies.items[id],
+					&stacks.items[id]));
 	}
 	vec_for_each(moment, &other->moments)
 		TRY(vec_push(&profile->moments, (struct moment){ moment->time, moment->period,
 								 stacks.items[moment->stack] }));
 	return NULL;
+}
+
+static struct error *merge(struct profile *profile, const struct profile *other)
+{
+	AUTO_FREE u32_vec frames = { 0 };
+	AUTO_FREE u32_vec contexts = { 0 };
+
+	TRY(renumber(&other->frames->frames, &profile->frames->frames, &frames));
+	TRY(renumber(&other->contexts, &profile->contexts, &contexts));
+	return profile_add(profile, other, &frames, &contexts);
 }
 
 struct error *profile_collect(struct profile *profile, struct session *session,
@@ -181,7 +190,7 @@ struct error *profile_collect(struct profile *profile, struct session *session,
 	for (size_t i = 1; i < collection.partials.count; i++) {
 		struct partial *partial = &collection.partials.items[i];
 
-		TRY(merge(profile, &partial->profile, &partial->key));
+		TRY(merge(profile, &partial->profile));
 		profile_deinit(&partial->profile);
 	}
 	return NULL;

@@ -78,6 +78,9 @@ MUST_USE struct error *profile_collect(struct profile *profile, struct session *
 /* `key` has the words of a struct stack. */
 MUST_USE struct error *profile_count_stack(struct profile *profile, const u32_vec *key,
 					   struct tally tally, uint32_t *id);
+/* Adds another's stacks, given this one's numbers for its frames and its contexts. */
+MUST_USE struct error *profile_add(struct profile *profile, const struct profile *other,
+				   const u32_vec *frames, const u32_vec *contexts);
 /* The tally of all its stacks of one event. */
 struct tally profile_total(const struct profile *profile, const struct event *event);
 

@@ -9,7 +9,7 @@ void site_table_deinit(struct site_table *table)
 	interner_deinit(&table->labels);
 }
 
-static struct error *add_site(struct site_table *table, struct site site)
+struct error *site_table_add(struct site_table *table, struct site site)
 {
 	const char *label = site.function ?: frame_binary_name(site.frame);
 	struct path bracketed;
@@ -20,7 +20,7 @@ static struct error *add_site(struct site_table *table, struct site site)
 	return vec_push(&table->sites, site);
 }
 
-static struct error *end_frame(struct site_table *table)
+struct error *site_table_end_frame(struct site_table *table)
 {
 	return vec_push(&table->first_site, (uint32_t)table->sites.count);
 }
@@ -30,7 +30,7 @@ struct error *site_table_build(struct site_table *table, const struct frame_tabl
 {
 	AUTO(frame_description_deinit) struct frame_description description = { 0 };
 
-	TRY(end_frame(table));
+	TRY(site_table_end_frame(table));
 	for (uint32_t id = 0; id < frame_table_count(frames); id++) {
 		const struct frame *frame = frame_table_get(frames, id);
 
@@ -38,7 +38,7 @@ struct error *site_table_build(struct site_table *table, const struct frame_tabl
 		vec_for_each(location, &description.locations) {
 			bool is_inlined = location->inlined_function;
 
-			TRY(add_site(
+			TRY(site_table_add(
 				table,
 				(struct site){
 					.frame = frame,
@@ -50,17 +50,17 @@ struct error *site_table_build(struct site_table *table, const struct frame_tabl
 					.is_inlined = is_inlined,
 				}));
 		}
-		TRY(end_frame(table));
+		TRY(site_table_end_frame(table));
 	}
 	return NULL;
 }
 
 struct error *site_table_build_nameless(struct site_table *table, const struct frame_table *frames)
 {
-	TRY(end_frame(table));
+	TRY(site_table_end_frame(table));
 	for (uint32_t id = 0; id < frame_table_count(frames); id++) {
-		TRY(add_site(table, (struct site){ .frame = frame_table_get(frames, id) }));
-		TRY(end_frame(table));
+		TRY(site_table_add(table, (struct site){ .frame = frame_table_get(frames, id) }));
+		TRY(site_table_end_frame(table));
 	}
 	return NULL;
 }

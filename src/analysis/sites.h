@@ -29,6 +29,10 @@ MUST_USE struct error *site_table_build(struct site_table *table, const struct f
 MUST_USE struct error *site_table_build_nameless(struct site_table *table,
 						 const struct frame_table *frames);
 
+/* For a table that is built by hand: end a frame first, and again after each frame's sites. */
+MUST_USE struct error *site_table_add(struct site_table *table, struct site site);
+MUST_USE struct error *site_table_end_frame(struct site_table *table);
+
 /* Replaces `sites` with the indices of those of a stack, innermost first. */
 MUST_USE struct error *site_table_expand(const struct site_table *table, const uint32_t *frames,
 					 size_t depth, u32_vec *sites);

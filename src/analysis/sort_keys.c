@@ -122,6 +122,14 @@ SIMPLE_LABEL(
 		      (unsigned)branch_entry(&sample->fields.branches, subject->branch).cycles))
 SIMPLE_LABEL(label_cgroup, buffer_printf(label, "%" PRIu64, sample->fields.cgroup))
 
+static struct error *label_host(const struct sort_key *key, const struct labelled *subject,
+				struct buffer *label)
+{
+	(void)key;
+	buffer_puts(label, session_source(subject->session)->info.hostname ?: UNKNOWN_NAME);
+	return NULL;
+}
+
 static void format_cgroup(const char *label, const struct session *session, struct cell_text *cell)
 {
 	uint64_t id = 0;
@@ -145,6 +153,7 @@ static const struct sort_key known_keys[] = {
 	{ "srcline", NULL, "Source:Line", SOURCE(format_source_line) },
 	{ "srcfile", NULL, "Source File", SOURCE(format_source_file) },
 	{ "cgroup", NULL, "Cgroup", .of_sample = label_cgroup, .of_label = format_cgroup },
+	{ "host", NULL, "Host", .of_sample = label_host },
 	{ "trace", NULL, "Trace output", .of_sample = label_trace },
 	{ "dso_from", NULL, "Source Shared Object", .of_site = format_dso, .role = OF_BRANCH },
 	{ "dso_to", NULL, "Target Shared Object", .of_site = format_dso, .role = OF_BRANCH_TARGET },

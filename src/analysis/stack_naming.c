@@ -68,18 +68,24 @@ static struct error *extend_path(struct naming *naming, uint32_t site)
 	return vec_push(&naming->path, *known - 1);
 }
 
+/* A host or a thread, as a frame. */
+static struct error *add_owner(struct naming *naming, const char *name)
+{
+	TRY(vec_push(&naming->path, 0));
+	return stack_set_add_frame(naming->set, (struct named_frame){ name, .kind = CODE_THREAD },
+				   vec_last(&naming->path));
+}
+
 static struct error *name_stack(struct naming *naming, uint32_t id, struct stack_row *row)
 {
 	const struct stack *stack = profile_stack(naming->profile, id);
 	const struct stack_context *context = profile_context(naming->profile, stack->context);
 
 	naming->path.count = 0;
-	if (naming->shape->starts_with_comm) {
-		TRY(vec_push(&naming->path, 0));
-		TRY(stack_set_add_frame(naming->set,
-					(struct named_frame){ context->comm, .kind = CODE_THREAD },
-					naming->path.items));
-	}
+	if (naming->shape->starts_with_host)
+		TRY(add_owner(naming, naming->host ?: UNKNOWN_NAME));
+	if (naming->shape->starts_with_comm)
+		TRY(add_owner(naming, context->comm));
 	TRY(site_table_expand(&naming->sites, stack->frames,
 			      profile_stack_depth(naming->profile, id), &naming->stack_sites));
 	for (size_t i = naming->stack_sites.count; i-- > 0;)

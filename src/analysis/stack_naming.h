@@ -13,8 +13,10 @@
 /* What keeps samples apart, besides their functions. */
 struct stack_shape {
 	bool starts_with_comm; /* each path gets its thread's name as its outermost frame */
+	bool starts_with_host; /* and its host's name before that */
 	bool has_threads;
 	bool has_binaries;
+	bool has_builds; /* merged sets keep the builds of a function apart */
 	bool has_lines;
 	bool has_inlines;
 	uint64_t interval; /* in nanoseconds; 0 for no times */

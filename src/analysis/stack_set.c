@@ -110,6 +110,7 @@ static void merge_equal_rows(struct stack_set *set)
 	struct stack_row *rows = set->rows.items;
 	size_t kept = 0;
 
+	set->total = (struct tally){ 0 };
 	vec_sort(&set->rows, compare_rows);
 	vec_for_each(row, &set->rows) {
 		tally_add(&set->total, row->tally);

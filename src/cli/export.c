@@ -1,6 +1,6 @@
 #include "base/file.h"
 #include "cli/commands.h"
-#include "cli/stack_input.h"
+#include "cli/merged_stacks.h"
 #include "cli/terminal.h"
 #include "output/call_timeline.h"
 #include "output/flame_graph.h"
@@ -16,6 +16,7 @@ struct settings {
 	const char *event;
 	const char *title;
 	uint64_t interval;
+	bool by_host;
 };
 
 struct exporter {
@@ -58,11 +59,17 @@ static const struct exporter exporters[] = {
 		     .has_binaries = true,
 		     .interval = INTERVAL_TO_FIT } },
 	{ "pprof", ".pprof,.pb.gz", pprof_write,
-	  .shape = { .has_threads = true, .has_binaries = true, .has_lines = true } },
+	  .shape = { .has_threads = true,
+		     .has_binaries = true,
+		     .has_builds = true,
+		     .has_lines = true } },
 	{ "speedscope", ".speedscope.json,.speedscope", speedscope_write,
 	  .shape = { .has_threads = true, .has_binaries = true, .interval = INTERVAL_EXACT } },
 	{ "jsonl", ".jsonl,.ndjson", jsonl_write,
-	  .shape = { .has_threads = true, .has_binaries = true, .interval = 10 * NS_PER_SECOND } },
+	  .shape = { .has_threads = true,
+		     .has_binaries = true,
+		     .has_builds = true,
+		     .interval = 10 * NS_PER_SECOND } },
 	{ "trace", ".trace.json,.trace", .run = export_calls },
 };
 
@@ -86,6 +93,13 @@ static struct error *set_exporter(void *member, const char *value)
 	return error_usage("there is no format '%s'; there are %s", value, list_formats(&names));
 }
 
+static struct error *set_sort(void *member, const char *value)
+{
+	if (strcmp(value, "host") != 0)
+		return error_usage("an export can be sorted only by host, and not by '%s'", value);
+	return set_true(member, value);
+}
+
 #define AT(member) offsetof(struct settings, member)
 
 static const struct option_spec options[] = {
@@ -97,6 +111,7 @@ static const struct option_spec options[] = {
 	{ 'o', "output", "FILE", set_text, AT(path), "where to write (default: standard output)" },
 	{ 'e', "event", "NAME", set_text, AT(event),
 	  "which event (default: the first with samples)" },
+	{ 's', "sort", "host", set_sort, AT(by_host), "start each stack with its host" },
 	{ 0, "title", "TEXT", set_text, AT(title),
 	  "of the flame graph (default: the command line)" },
 	{ 0, "interval", "SECONDS", set_seconds, AT(interval),
@@ -118,6 +133,15 @@ static const struct exporter *exporter_for_file(const char *path)
 	return NULL;
 }
 
+static bool is_input(const struct reading *reading, const char *path)
+{
+	vec_for_each(input, &reading->inputs) {
+		if (file_is_same(path, *input))
+			return true;
+	}
+	return file_is_same(path, reading->options.path);
+}
+
 static struct error *check_destination(struct settings *settings)
 {
 	AUTO(buffer_deinit) struct buffer names = { 0 };
@@ -134,31 +158,60 @@ static struct error *check_destination(struct settings *settings)
 	if (settings->interval && !settings->exporter->shape.interval)
 		return error_usage("--interval does not apply to the format %s",
 				   settings->exporter->name);
-	if (settings->path && file_is_same(settings->path, settings->reading.options.path))
+	if (settings->by_host && !settings->exporter->shape.starts_with_comm)
+		return error_usage("-s host applies to folded, svg and html; pprof and jsonl "
+				   "always give the host");
+	if (settings->exporter->run && settings->reading.inputs.count > 1)
+		return error_usage("the format %s takes one recording", settings->exporter->name);
+	if (settings->path && is_input(&settings->reading, settings->path))
 		return error_usage("%s is the recording itself; choose another name for the export",
 				   settings->path);
 	return NULL;
 }
 
+static struct stack_shape shape_of(const struct settings *settings)
+{
+	struct stack_shape shape = settings->exporter->shape;
+
+	shape.interval = settings->interval ?: shape.interval;
+	shape.starts_with_host = settings->by_host;
+	return shape;
+}
+
+static struct error *write_document(const struct settings *settings, const char *title,
+				    const struct stack_set *stacks, const struct origin *origin)
+{
+	struct document document = { .title = settings->title ?: title,
+				     .stacks = stacks,
+				     .origins = origin,
+				     .origin_count = 1 };
+	struct results results;
+
+	TRY(results_to_path(&results, settings->path, false));
+	return results_close(&results, settings->exporter->write(&document, &results.output));
+}
+
 static struct error *export_stacks(const struct settings *settings)
 {
 	AUTO(stack_input_deinit) struct stack_input input = { 0 };
-	struct stack_shape shape = settings->exporter->shape;
-	struct results results;
 
-	shape.interval = settings->interval ?: shape.interval;
 	TRY(stack_input_read(&input, &settings->reading, settings->reading.options.path,
 			     (struct event_choice){ settings->event, .doing = "exporting" },
-			     shape));
-
-	struct document document = { .title = settings->title ?: buffer_text(&input.title),
-				     .stacks = &input.stacks,
-				     .origins = &input.origin,
-				     .origin_count = 1 };
-
-	TRY(results_to_path(&results, settings->path, false));
-	TRY(results_close(&results, settings->exporter->write(&document, &results.output)));
+			     shape_of(settings)));
+	TRY(write_document(settings, buffer_text(&input.title), &input.stacks, &input.origin));
 	stack_input_say_losses(&input);
+	return NULL;
+}
+
+static struct error *export_merged(const struct settings *settings)
+{
+	AUTO(merged_stacks_deinit) struct merged_stacks merged = { 0 };
+	const struct stack_set *sum = &merged.merging.sum;
+
+	TRY(merged_stacks_read(&merged, &settings->reading, settings->event, shape_of(settings)));
+	TRY(write_document(settings, merged.origin.path, sum, &merged.origin));
+	reading_say_merged_losses(&settings->reading, merged.samples, sum->total.samples,
+				  &merged.ledger);
 	return NULL;
 }
 
@@ -168,22 +221,24 @@ static struct error *run(const struct command *command, char **argv, int *status
 	struct settings settings = { .reading.options.prefetches_symbols = true };
 
 	(void)status;
-	TRY(options_parse(command, argv, &settings, NULL));
+	TRY(options_parse_mixed(command, argv, &settings, &settings.reading.inputs));
 	TRY(reading_prepare(&settings.reading));
 	TRY(check_destination(&settings));
 	if (settings.exporter->run)
 		return settings.exporter->run(&settings);
-	return export_stacks(&settings);
+	return settings.reading.inputs.count > 1 ? export_merged(&settings) :
+						   export_stacks(&settings);
 }
 
 const struct command export_command = {
 	.name = "export",
 	.summary = "Write a recording's stacks as a flame graph, or for other tools",
-	.usage = "[-f FORMAT] [-o FILE] [OPTIONS]",
+	.usage = "[-f FORMAT] [-o FILE] [OPTIONS] [RECORDING...]",
 	.examples = "  kymo export -o profile.html        with tables, callers and a timeline\n"
 		    "  kymo export -o flame.svg           a flame graph with zoom and search\n"
 		    "  kymo export -f folded | grep malloc >malloc.folded\n"
-		    "  kymo export -i malloc.folded -o malloc.svg\n",
-	.groups = { { options, 0 }, READING_GROUPS(AT(reading)) },
+		    "  kymo export -i malloc.folded -o malloc.svg\n"
+		    "  kymo export -s host -o fleet.svg *.data\n",
+	.groups = { { options, 0 }, MERGING_GROUPS(AT(reading)) },
 	.run = run,
 };

@@ -38,9 +38,16 @@ const struct option_spec reading_options[] = {
 	{ 0 },
 };
 
+const struct option_spec merging_options[] = {
+	{ 'i', "input", "FILE", add_text, AT(inputs),
+	  "the recording, or - (default: perf.data);\nseveral are merged, as are operands" },
+	{ 0 },
+};
+
 void reading_deinit(struct reading *reading)
 {
 	session_destroy(reading->session);
+	vec_deinit(&reading->inputs);
 	buffer_deinit(&reading->comms);
 	buffer_deinit(&reading->binaries);
 	buffer_deinit(&reading->symbols);
@@ -58,6 +65,8 @@ struct error *reading_prepare(struct reading *reading)
 {
 	struct session_options *options = &reading->options;
 
+	if (reading->inputs.count)
+		options->path = reading->inputs.items[0];
 	options->path = options->path ?: DEFAULT_RECORDING;
 	options->max_depth = reading->max_stack;
 	TRY(search_paths_complete(&options->search, &reading->store));
@@ -83,20 +92,35 @@ struct error *reading_open(struct reading *reading)
 			    "'kymo record COMMAND', or name a recording with -i");
 }
 
-void reading_say_losses(const struct reading *reading, const struct ledger *ledger)
+uint64_t reading_sample_count(const struct reading *reading)
 {
 	uint64_t samples = 0;
 
 	vec_for_each(event, &session_source(reading->session)->info.events.events)
 		samples += session_total(reading->session, *event).samples;
+	return samples;
+}
+
+void reading_say_merged_losses(const struct reading *reading, uint64_t samples, uint64_t accepted,
+			       const struct ledger *ledger)
+{
+	bool has_several = reading->inputs.count > 1;
+
 	if (!samples && !itrace_wants_only_errors(&reading->options.decoding.itrace))
-		say("%s has no samples%s", reading->options.path,
+		say("%s %s no samples%s", has_several ? "the recordings" : reading->options.path,
+		    has_several ? "have" : "has",
 		    reading->options.filter.time ? " at that time" : "");
-	else if (samples && !session_accepted_samples(reading->session))
+	else if (samples && !accepted)
 		say("none of the %" PRIu64 " samples passes the filters; 'kymo report -s "
 		    "comm,pid,dso' shows what there is",
 		    samples);
 	say_ledger(ledger);
+}
+
+void reading_say_losses(const struct reading *reading, const struct ledger *ledger)
+{
+	reading_say_merged_losses(reading, reading_sample_count(reading),
+				  session_accepted_samples(reading->session), ledger);
 }
 
 struct error *reading_skim(struct reading *reading)

@@ -7,6 +7,7 @@
 /* Zeroed, it has the defaults. */
 struct reading {
 	struct session_options options;
+	text_list inputs; /* of a command that merges; the path in `options` is then the first */
 	struct buffer comms;
 	struct buffer binaries;
 	struct buffer symbols;
@@ -27,6 +28,13 @@ extern const struct option_spec reading_options[];
 	{ \
 		search_options, (offset) + offsetof(struct reading, options.search) \
 	}
+/* The same for a command that merges recordings. Its operands go to `inputs` too. */
+extern const struct option_spec merging_options[];
+#define MERGING_GROUPS(offset) \
+	{ merging_options, offset }, { READING_OPTIONS_WITHOUT_INPUT, offset }, \
+	{ \
+		search_options, (offset) + offsetof(struct reading, options.search) \
+	}
 #define INPUT_OPTION(offset) \
 	{ \
 		'i', "input", "FILE", set_text, offset, "the recording, or - (default: perf.data)" \
@@ -43,8 +51,13 @@ void reading_deinit(struct reading *reading);
 /* Call it once the options are parsed. `options` may still be changed until reading_open(). */
 MUST_USE struct error *reading_prepare(struct reading *reading);
 MUST_USE struct error *reading_open(struct reading *reading);
+/* How many samples the time filter has left, of all events. */
+uint64_t reading_sample_count(const struct reading *reading);
 /* Tells the user if there are no samples, and prints the ledger. */
 void reading_say_losses(const struct reading *reading, const struct ledger *ledger);
+/* The same for all its inputs together, which had `samples`, of which `accepted` passed. */
+void reading_say_merged_losses(const struct reading *reading, uint64_t samples, uint64_t accepted,
+			       const struct ledger *ledger);
 /* For commands that want no samples: goes through the records for their losses, and prints those.
  */
 MUST_USE struct error *reading_skim(struct reading *reading);

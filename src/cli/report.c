@@ -1,8 +1,8 @@
 #include "cli/annotating.h"
 #include "cli/commands.h"
 #include "cli/interrupt.h"
+#include "cli/merged_report.h"
 #include "cli/progress.h"
-#include "cli/report_settings.h"
 #include "cli/terminal.h"
 #include "output/info_text.h"
 #include "output/record_counts_text.h"
@@ -84,8 +84,8 @@ static struct error *set_position(void *member, const char *value)
 static const struct option_spec options[] = {
 	{ 's', "sort", "KEYS", set_text, AT(sort),
 	  "group by comm, pid, tid, cpu, dso, sym, srcline,\n"
-	  "srcfile, cgroup, the keys of 'mem report', trace, or a\n"
-	  "tracepoint's field (default: comm,dso,sym)" },
+	  "srcfile, cgroup, host, the keys of 'mem report', trace,\n"
+	  "or a tracepoint's field (default: comm,dso,sym)" },
 	{ 'F', "fields", "FIELDS", set_text, AT(fields),
 	  "the columns: overhead, overhead_children, sample,\nperiod and sort keys" },
 	{ 'b', "branch-stack", NULL, set_true, AT(wants_branches),
@@ -199,6 +199,8 @@ static struct error *report_samples(struct report_settings *settings)
 	/* These two choose rows and not samples, so that a caller can be asked for. */
 	settings->histogram.binaries = TAKE(reading->options.filter.binaries);
 	settings->histogram.symbols = TAKE(reading->options.filter.symbols);
+	if (reading->inputs.count > 1)
+		return merged_report_run(settings);
 	if (opens_browser(settings))
 		return browse(settings, &report);
 	histogram_prepare_session(&settings->histogram, &reading->options);
@@ -222,7 +224,11 @@ static struct error *run(const struct command *command, char **argv, int *status
 					    .of_memory = command == &mem_report_command };
 
 	(void)status;
-	TRY(options_parse(command, argv, &settings, NULL));
+	TRY(options_parse_mixed(command, argv, &settings, &settings.reading.inputs));
+	if (settings.reading.inputs.count > 1 &&
+	    (settings.shows_counts || settings.shows_header || settings.shows_header_only ||
+	     settings.wants_browser))
+		return error_usage("--stats, --header and --tui take one recording at a time");
 	if (settings.style.format != FORMAT_TEXT && settings.trees.style.layout != TREE_NONE)
 		return error_usage("call trees come only as text; for stacks as data, use 'kymo "
 				   "export -f folded'");
@@ -240,15 +246,16 @@ static struct error *run(const struct command *command, char **argv, int *status
 const struct command report_command = {
 	.name = "report",
 	.summary = "Show where the samples of a recording fell",
-	.usage = "[OPTIONS]",
+	.usage = "[OPTIONS] [RECORDING...]",
 	.details = "Functions are ranked by their cost together with that of their callees,\n"
 		   "unless --no-children is given. Whatever was lost or cut short is listed on\n"
 		   "standard error.\n",
 	.examples = "  kymo report --no-children          functions by their own time\n"
 		    "  kymo report -g caller              with call trees\n"
-		    "  kymo report -s srcline -d myprog   the hottest lines of one binary\n",
+		    "  kymo report -s srcline -d myprog   the hottest lines of one binary\n"
+		    "  kymo report -s host,sym *.data     several recordings, merged\n",
 	.groups = { { options, 0 },
-		    READING_GROUPS(AT(reading)),
+		    MERGING_GROUPS(AT(reading)),
 		    { annotation_option_specs, AT(annotation) } },
 	.run = run,
 };
@@ -256,13 +263,13 @@ const struct command report_command = {
 const struct command mem_report_command = {
 	.name = "mem report",
 	.summary = "Show sampled loads and stores by level, latency and data symbol",
-	.usage = "[OPTIONS]",
+	.usage = "[OPTIONS] [RECORDING...]",
 	.examples = "  kymo mem report -s mem             time spent at each level\n"
 		    "  kymo mem report -s symbol_daddr,latency\n"
 		    "  Other keys: op, snoop, tlb, locked, blocked, local_weight, local_ins_lat,\n"
 		    "  dcacheline, dso_daddr\n",
 	.groups = { { options, 0 },
-		    READING_GROUPS(AT(reading)),
+		    MERGING_GROUPS(AT(reading)),
 		    { annotation_option_specs, AT(annotation) } },
 	.run = run,
 };

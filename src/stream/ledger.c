@@ -134,6 +134,29 @@ struct error *ledger_add_detail(struct ledger *ledger, enum loss loss, const cha
 	return NULL;
 }
 
+static bool has_detail(const struct ledger *ledger, const struct ledger_detail *wanted)
+{
+	vec_for_each(detail, &ledger->details) {
+		if (detail->loss == wanted->loss && strcmp(detail->text, wanted->text) == 0)
+			return true;
+	}
+	return false;
+}
+
+struct error *ledger_add(struct ledger *ledger, const struct ledger *other)
+{
+	vec_for_each(detail, &other->details) {
+		if (has_detail(ledger, detail))
+			continue;
+		TRY(ledger_add_detail(ledger, detail->loss, "%s", detail->text));
+		ledger->counts[detail->loss]--; /* it is among the counts below */
+	}
+	for (enum loss loss = 0; loss < LOSS_KINDS; loss++)
+		ledger->counts[loss] = saturating_add(ledger->counts[loss], other->counts[loss]);
+	ledger->aux_records += other->aux_records;
+	return NULL;
+}
+
 static struct error *read_lost(struct ledger *ledger, const struct record *record)
 {
 	uint64_t *sum = &ledger->counts[LOSS_SAMPLES];

@@ -64,6 +64,8 @@ const char *loss_noun(enum loss loss, uint64_t count);
 
 void ledger_deinit(struct ledger *ledger);
 
+/* Adds another's counts, and those of its details that are new. */
+MUST_USE struct error *ledger_add(struct ledger *ledger, const struct ledger *other);
 /* Counts one loss, and keeps a few words about it. */
 MUST_USE PRINTF_LIKE(3) struct error *ledger_add_detail(struct ledger *ledger, enum loss loss,
 							const char *format, ...);

@@ -213,7 +213,7 @@ def test_what_is_not_a_recording_gets_one_error(command):
     (["report", "-g", "fractal"], ["'fractal'"]),
     (["report", "--time", "5,1"], ["--time", "'5,1'"]),
     (["report", "--gtk"], ["no option --gtk"]),
-    (["report", "perf.data"], ["-i"]),
+    (["script", "perf.data"], ["-i"]),
     (["script", "-F", "comm,+pid"], ["+ or a -"]),
     (["script", "-F", "tiem"], ["did you mean 'time'"]),
     (["export"], ["which format"]),

@@ -1,0 +1,103 @@
+"""report and export of several recordings."""
+
+import json
+import resource
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import perfdata
+from perfdata import Event, Recording
+from support import assert_one_error, folded, kymo, report, rows, samples_by
+
+LOST = 2
+
+
+@pytest.fixture
+def encode(functions):
+    def write(path, host, stacks, event="cycles", lost=0, time=10**9):
+        recording = functions.start(Recording([Event(event)], time=time))
+        recording.sections[perfdata.HOSTNAME] = recording.string(host)
+        functions.add(recording, stacks)
+        if lost:
+            recording.add_stamped(LOST, recording.words([100, lost]), functions.pid)
+        recording.write(path)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def pair(encode):
+    return (encode("a.data", "ant", {"main;read": 3, "main;parse": 1}, lost=5),
+            encode("b.data", "bee", {"main;read": 2, "main;parse;read": 4}, lost=7,
+                   time=35 * 10**9))
+
+
+def test_rows_add_up_and_hosts_can_stay_apart(pair):
+    assert samples_by("symbol", *pair) == {"read": 9, "parse": 1}
+    assert samples_by("host", "-i", "a.data", "-i", "b.data") == {"ant": 4, "bee": 6}
+    assert samples_by("host", "a.data") == {"ant": 4}
+    assert ({row["symbol"]: row["children"] for row in rows(*pair, "-s", "sym")}
+            == {"main": 100, "read": 90, "parse": 50})
+    trees = kymo("report", "-g", "folded,caller,count", "--no-children", *pair).stdout
+    assert "5 main;read" in trees and "4 main;parse;read" in trees
+
+
+def test_losses_add_up(pair):
+    assert report(*pair)["ledger"]["lost_records"] == 12
+    assert "12 records lost" in kymo("export", "-o", "both.svg", *pair).stderr
+    assert "12 records lost" in Path("both.svg").read_text()
+
+
+def test_events_are_matched_by_name(pair, encode):
+    inputs = encode("empty.data", "cat", {}, "cs"), *pair, encode("c.data", "cat", {"f": 2}, "cs")
+    assert ({event["name"]: event["samples"] for event in report(*inputs)["events"]}
+            == {"cycles": 10, "cs": 2})
+    assert folded(*inputs).total() == 10 and folded("-e", "cs", *inputs).total() == 2
+    assert "c.data is left out" in kymo("export", "-f", "folded", *inputs).stderr
+    assert "none of the recordings" in kymo("export", "-f", "svg", "-e", "x", *pair,
+                                            status=2).stderr
+
+
+def test_exports_add_up(pair):
+    assert folded(*pair) == folded("a.data") + folded("b.data")
+    assert folded("-s", "host", *pair)["bee", "demo", "main", "read"] == 2
+    lines = [kymo("export", "-f", "jsonl", *inputs).stdout.splitlines()
+             for inputs in (pair, pair[:1], pair[1:])]
+    assert sorted(lines[0]) == sorted(lines[1] + lines[2])
+    assert {json.loads(line)["start_ns"] for line in lines[0]} == {0, 30 * 10**9}
+    for name in "both.html", "both.pb.gz", "both.speedscope.json":
+        kymo("export", "-o", name, *pair)
+
+
+def test_rebuilt_binaries_merge_by_symbol(can_record, program):
+    for name, level in ("old", "-O1"), ("new", "-O2"):
+        Path(name).mkdir()
+        kymo("record", "-o", f"{name}.data",
+             shutil.copy(program("named.c", level), f"{name}/app"), "0.2")
+    merged = [row["samples"] for row in rows("old.data", "new.data") if row["symbol"] == "original"]
+    assert merged == [sum(samples_by("symbol", path)["original"]
+                          for path in ("old.data", "new.data"))]
+    for flags in [], ["-s", "srcline"]:
+        alone, twice = (Counter({(row.get("symbol"), row.get("srcline")): row["children"]
+                                 for row in rows(*flags, *["new.data"] * count)})
+                        for count in (1, 2))
+        assert alone == twice
+
+
+def test_hundreds_of_files_need_few_descriptors(pair):
+    def few():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+
+    assert report(*pair * 150, preexec_fn=few)["events"][0]["samples"] == 1500
+    assert folded(*pair * 150, preexec_fn=few).total() == 1500
+
+
+def test_refusals(pair):
+    assert_one_error(kymo("report", *pair, "gone.data", status=1), "gone.data")
+    assert_one_error(kymo("report", "--stats", *pair, status=2), "one recording")
+    assert_one_error(kymo("export", "-f", "trace", *pair, status=2), "one recording")
+    assert_one_error(kymo("export", "-f", "svg", "-o", "b.data", *pair, status=2), "itself")
