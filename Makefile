@@ -19,7 +19,7 @@ build = { test -f $(1)/build.ninja || meson setup $(1) $(2); } && ninja -C $(1) 
 suite = meson test -C $(1) --print-errorlogs && KYMO=$(1)/kymo $(PYTHON) -m pytest tests/cli
 
 .PHONY: all demo install uninstall deb test test-install sanitized test-sanitized fuzz test-vm \
-	lint format bench clean
+	test-fleet lint format bench clean
 
 all:
 	@$(PACKAGES) build
@@ -83,6 +83,17 @@ test-vm: all
 	$(PYTHON) -m pytest tests/vm
 
 LINT_BUILD ?= build-lint
+
+# It fetches Spark and Java, and so is not in .ci/run.
+SPARK ?= build-spark
+
+$(SPARK):
+	@command -v micromamba >/dev/null || { echo "This needs micromamba, to fetch Spark."; exit 1; }
+	micromamba create -qy -p "$(abspath $@)" --override-channels -c conda-forge pyspark openjdk=17 python=3.11
+
+test-fleet: all | $(SPARK)
+	@$(PACKAGES) test
+	KYMO_SPARK="$(SPARK)" $(PYTHON) -m pytest tests/fleet
 
 lint:
 	@$(PACKAGES) build lint
