@@ -266,7 +266,7 @@ struct error *image_check_instruction(struct image *image, uint64_t address)
 		if (at + size > address)
 			return error_failed(
 				"%s+%" PRIu64 " is inside an instruction, which a probe would "
-					      "corrupt; that begins at +%" PRIu64,
+				"corrupt; that begins at +%" PRIu64,
 				symbol->name, address - symbol->start, at - symbol->start);
 	}
 	return NULL;

@@ -115,9 +115,12 @@ static struct error *take_step(struct selection *selection, struct slice *steps)
 {
 	struct slice word = { 0 };
 
-	if (slice_eat(steps, "[") && slice_next(steps, ']', &word) && steps->data)
-		return step_to_element(selection, word);
-	if (word.data || !slice_eat(steps, "."))
+	if (slice_eat(steps, "[")) {
+		slice_next(steps, ']', &word);
+		return steps->data ? step_to_element(selection, word) :
+				     error_usage("its '[' has no ']'");
+	}
+	if (!slice_eat(steps, "."))
 		return error_usage("only .MEMBER and [INDEX] may follow a variable; where a "
 				   "pointer leads is not fixed");
 	for (word.data = steps->data;

@@ -110,6 +110,7 @@ def test_an_ambiguous_name_lists_choices_that_work(build):
     ("mem:config.limt:w", 2, ["did you mean 'limit'"]),
     ("mem:config.flag:w", 2, ["bit field"]),
     ("mem:config.ranges[2]:w", 2, ["below 2"]),
+    ("mem:config.ranges[1:w", 2, ["no ']'"]),
     ("mem:config->limit:w", 2, ["pointer"]),
     ("mem:counter/3:w", 2, ["1, 2, 4 or 8"]),
     ("mem:counter:wx", 2, ["neither r nor w"]),
