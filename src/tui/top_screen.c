@@ -191,7 +191,9 @@ static struct error *draw(struct live_screen *live, struct screen *screen)
 
 	top_write_activity(top->profile, shown_event(top), &title);
 	if (top->shows_callers)
-		add_choice(&choices, "Callers of", &top->selected);
+		add_choice(&choices,
+			   top->callers.columns.count ? "Callers of" : "No samples left of",
+			   &top->selected);
 	add_choice(&choices, "Process:", &top->process);
 	add_choice(&choices, "Binary:", &top->binary);
 	add_choice(&choices, "Filter:", &top->filter);

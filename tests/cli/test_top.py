@@ -184,6 +184,17 @@ def test_a_pause_holds_the_picture(phases):
         assert top.finish() == 0
 
 
+def test_the_callers_of_a_row_that_has_gone_say_so(phases):
+    with Top(f"until [ -e stop ]; do {phases} first 50 sleep 50; done; hold", "-g",
+             "--half-life", 0.2, "--symbols", "first") as top:
+        top.wait_for("] first")
+        top.after("Enter", "Callers of phases  [.] first")
+        Path("stop").touch()
+        top.wait_for("No samples left of phases  [.] first")
+        top.press("q")
+        assert top.finish() == 0
+
+
 def test_lost_records_are_on_the_screen(phases):
     with Top(f"hold; {phases} first 2000; touch done; hold", "-m", 1) as top:
         top.wait_for("page-faults")
