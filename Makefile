@@ -19,7 +19,7 @@ build = { test -f $(1)/build.ninja || meson setup $(1) $(2); } && ninja -C $(1) 
 suite = meson test -C $(1) --print-errorlogs && KYMO=$(1)/kymo $(PYTHON) -m pytest tests/cli
 
 .PHONY: all demo install uninstall deb test test-install sanitized test-sanitized fuzz test-vm \
-	test-fleet lint format bench clean
+	test-fleet test-threads lint format bench clean
 
 all:
 	@$(PACKAGES) build
@@ -73,6 +73,13 @@ sanitized:
 test-sanitized: sanitized
 	@$(PACKAGES) test
 	$(call suite,build-sanitized)
+
+# The live path under ThreadSanitizer. It needs a build of its own, and so is not in .ci/run.
+test-threads:
+	@$(PACKAGES) build test
+	@$(call build,build-threads,-Db_sanitize=thread -Doptimization=0,kymo)
+	meson test -C build-threads --print-errorlogs overwriting
+	KYMO=build-threads/kymo $(PYTHON) -m pytest tests/cli/test_top.py
 
 # A short seeded run. For a long one: make fuzz FUZZ_SECONDS=600 [FUZZERS="elf text"]
 fuzz: sanitized
