@@ -30,14 +30,15 @@ static struct error *add_open(struct sum *sum, const struct histogram_options *o
 static struct error *add_file(struct sum *sum, const struct report_settings *settings,
 			      const char *path)
 {
-	struct reading reading = { .options = settings->reading.options };
+	struct reading reading = { .options = settings->reading.options }; /* borrows the filters */
 
 	reading.options.path = path;
 	TRY(reading_open(&reading));
 
-	OWNED(session) *session = reading.session;
+	struct error *error = add_open(sum, &settings->histogram, &reading);
 
-	return add_open(sum, &settings->histogram, &reading);
+	session_destroy(reading.session);
+	return error;
 }
 
 struct error *merged_report_run(struct report_settings *settings)

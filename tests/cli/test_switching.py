@@ -98,6 +98,16 @@ def test_generated_code_keeps_its_names(program):
     assert len(counts) > 1 and named > 0.85 * sum(count.total() for count in counts)
 
 
+def test_kernel_functions_have_names_in_later_files(program):
+    kymo("record", "-e", "cpu-clock", "--switch-output=0.1s", program("faults.c"), "200000")
+    said = kymo("report", *series())
+    if "[kernel.kallsyms]" not in said.stdout or "hidden" in said.stderr:
+        pytest.skip("this user cannot sample the kernel, or see its names")
+    later = max(sampled_series()[1:], key=sample_count)
+    assert re.search(r"\[k\] [a-z_]{6}", kymo("report", later).stdout)
+    assert re.search(r"\[k\] [a-z_]{6}", perf("report", "-i", later, "--stdio").stdout)
+
+
 def test_a_child_keeps_what_it_had_from_a_parent_that_is_gone():
     script = ("import os, time\n"
               "if os.fork(): os._exit(0)\n"
