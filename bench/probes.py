@@ -3,14 +3,12 @@
 
 import argparse
 import os
-import statistics
 import sys
 import tempfile
 from pathlib import Path
 
-from measure import output_of, timed
+from measure import output_of, timed_in_turn
 
-RUNS = 7
 LIBC = "/usr/lib/x86_64-linux-gnu/libc.so.6"
 VMLINUX_SCRIPT = Path(__file__).resolve().parents[1] / "tests" / "vm" / "vmlinux"
 
@@ -18,8 +16,7 @@ VMLINUX_SCRIPT = Path(__file__).resolve().parents[1] / "tests" / "vm" / "vmlinux
 def run_case(name: str, arguments: list[str], kymo: str, perf: str) -> bool:
     commands = [[tool, "probe", *arguments] for tool in (kymo, perf)]
     fetched = [output_of(command).split()[2:] for command in commands]
-    rounds = [[timed(command).seconds for command in commands] for _ in range(RUNS)]
-    ours, theirs = map(statistics.median, zip(*rounds))
+    ours, theirs = (run.seconds for run in timed_in_turn(*commands))
     print(f"| {name} | `{arguments[-1]}` | {theirs:.3f} s | {ours:.3f} s | {theirs / ours:.1f}× |",
           flush=True)
     if fetched[0] != fetched[1]:

@@ -70,7 +70,7 @@ static uint8_t parse_register(struct slice text)
 {
 	static const char *const prefixes[] = { "%", "%r", "%e" };
 
-	for (uint8_t number = 0; number <= RIP; number++) {
+	for (unsigned number = 0; number <= RIP; number++) {
 		const char *name = probe_registers[number];
 		char low_byte[] = { '%', name[0], 'l', '\0' };
 

@@ -40,7 +40,8 @@ static inline bool slice_eat(struct slice *slice, const char *prefix)
 {
 	size_t size = strlen(prefix);
 
-	if (!slice->size || size > slice->size || memcmp(slice->data, prefix, size) != 0)
+	if (!slice->data || !slice->size || size > slice->size ||
+	    memcmp(slice->data, prefix, size) != 0)
 		return false;
 	*slice = slice_from(*slice, size);
 	return true;

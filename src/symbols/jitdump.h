@@ -19,8 +19,8 @@ typedef VEC(struct jit_placement) jit_placements;
 /* Its writer maps it, so that recordings learn of it. */
 bool jitdump_is_named(const char *path);
 /* When the log was begun, which tells it from another of the same name; 0 if it is not one. */
-uint64_t jitdump_start_time(struct bytes log);
+uint64_t jitdump_start_time(struct bytes bytes);
 /* Appends in order of time. A log may end in the middle of a record, since it is still being
  * written. */
-MUST_USE struct error *jitdump_parse(struct bytes log, struct symbol_table *table,
+MUST_USE struct error *jitdump_parse(struct bytes bytes, struct symbol_table *table,
 				     jit_placements *placements);

@@ -20,6 +20,7 @@ step small kymo stat -x , -o fired -e kvm:kvm_entry,kvm:kvm_exit,kvm:kvm_mmio,kv
 step forks kymo stat -x , -e mem:total_forks:w ./calls fork 50
 profile forks_sampled -e mem:total_forks:w -g ./calls fork 50
 step variables kymo symbols --variables --format json 'jiffies_6?' npt_enabled
+# shellcheck disable=SC2016 # $retval is the probe's
 step kprobes.add kymo probe -a '__x64_sys_umask' -a 'do_sys_openat2 dfd=%di:s32' -a '__x64_sys_umask%return $retval'
 step kprobes.list kymo probe -l
 record kprobes -e 'probe:*' ./calls umask 1000
