@@ -7,6 +7,7 @@ library_sources = files(
   'base/intern.c',
   'base/map.c',
   'base/notice.c',
+  'base/optional_library.c',
   'base/suggest.c',
   'base/text.c',
   'base/vec.c',

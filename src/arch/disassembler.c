@@ -1,7 +1,8 @@
 #include "arch/disassembler.h"
 
+#include "base/optional_library.h"
+
 #include <capstone/capstone.h>
-#include <dlfcn.h>
 
 #define SPELL(number) #number
 #define LIBRARY_OF(version) "libcapstone.so." SPELL(version)
@@ -20,18 +21,19 @@ struct disassembler {
 	cs_insn *instruction;
 };
 
-#define BIND(to, library, name) ((to)->name = (typeof((to)->name))dlsym(library, "cs_" #name))
-
-static bool load(struct disassembler *to)
+static struct error *load(struct disassembler *to)
 {
-	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NODELETE);
-	bool is_whole = library && BIND(to, library, open) && BIND(to, library, close) &&
-			BIND(to, library, option) && BIND(to, library, malloc) &&
-			BIND(to, library, free) && BIND(to, library, disasm_iter);
+	const struct binding bindings[] = {
+		BINDING(to, "cs_", open),
+		BINDING(to, "cs_", close),
+		BINDING(to, "cs_", option),
+		BINDING(to, "cs_", malloc),
+		BINDING(to, "cs_", free),
+		BINDING(to, "cs_", disasm_iter),
+		{ 0 },
+	};
 
-	if (library)
-		dlclose(library);
-	return is_whole;
+	return optional_library_bind((struct optional_library){ LIBRARY, "capstone" }, bindings);
 }
 
 struct error *disassembler_create(const struct arch *arch, bool intel_syntax,
@@ -40,8 +42,7 @@ struct error *disassembler_create(const struct arch *arch, bool intel_syntax,
 	OWNED(disassembler) *created = calloc(1, sizeof(*created));
 
 	TRY_ALLOC(created);
-	if (!load(created))
-		return error_failed("disassembling needs " LIBRARY "; install capstone");
+	TRY(error_context(load(created), "disassembling"));
 	created->is_x86 = arch == &arch_x86_64;
 	if (created->open(created->is_x86 ? CS_ARCH_X86 : CS_ARCH_ARM64,
 			  created->is_x86 ? CS_MODE_64 : CS_MODE_LITTLE_ENDIAN,

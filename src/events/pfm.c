@@ -2,10 +2,9 @@
 
 #include "base/cleanup.h"
 #include "base/file.h"
+#include "base/optional_library.h"
 
-#include <dlfcn.h>
-
-#define LIBRARY "libpfm.so.4"
+#define LIBRARY ((struct optional_library){ "libpfm.so.4", "libpfm4" })
 
 /*
  * The first version of the library's interface, which later ones keep. It is declared here so that
@@ -63,17 +62,20 @@ struct pfm {
 	int (*get_os_event_encoding)(const char *name, int modes, int os, struct pfm_encoding *out);
 };
 
-#define BIND(pfm, library, name) ((pfm)->name = (typeof((pfm)->name))dlsym(library, "pfm_" #name))
-
-/* It stays loaded and initialised; asking again costs little. */
-static bool load(struct pfm *pfm)
+static struct error *load(struct pfm *pfm)
 {
-	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NODELETE);
+	const struct binding bindings[] = {
+		BINDING(pfm, "pfm_", initialize),
+		BINDING(pfm, "pfm_", strerror),
+		BINDING(pfm, "pfm_", get_pmu_info),
+		BINDING(pfm, "pfm_", get_event_next),
+		BINDING(pfm, "pfm_", get_event_info),
+		BINDING(pfm, "pfm_", get_event_attr_info),
+		BINDING(pfm, "pfm_", get_os_event_encoding),
+		{ 0 },
+	};
 
-	return library && BIND(pfm, library, initialize) && BIND(pfm, library, strerror) &&
-	       BIND(pfm, library, get_pmu_info) && BIND(pfm, library, get_event_next) &&
-	       BIND(pfm, library, get_event_info) && BIND(pfm, library, get_event_attr_info) &&
-	       BIND(pfm, library, get_os_event_encoding);
+	return optional_library_bind(LIBRARY, bindings);
 }
 
 /* libpfm4's state is the whole process's, and so must be the lock under which it is set up. */
@@ -81,17 +83,18 @@ static bool start(struct pfm *pfm)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	LOCK_SCOPE(&lock);
+	struct error *error = load(pfm);
+	bool is_loaded = !error;
 
-	return load(pfm) && pfm->initialize() == 0;
+	error_destroy(error);
+	return is_loaded && pfm->initialize() == 0;
 }
 
 struct error *pfm_check(void)
 {
 	struct pfm pfm;
 
-	return load(&pfm) ? NULL :
-			    error_failed("cannot load " LIBRARY " (%s); Debian has it in libpfm4",
-					 dlerror());
+	return load(&pfm);
 }
 
 struct error *pfm_encode(struct slice name, struct event_spec *spec, bool *is_known)

@@ -2,52 +2,61 @@
 #include "symbols/debuginfod.h"
 
 #include "base/cleanup.h"
+#include "base/optional_library.h"
 
-#include <dlfcn.h>
+#define LIBRARY ((struct optional_library){ "libdebuginfod.so.1", "libdebuginfod1" })
 
-#define LIBRARY "libdebuginfod.so.1"
-
-typedef void *begin_fn(void);
 typedef int find_fn(void *client, const unsigned char *id, int id_size, char **path);
-typedef void end_fn(void *client);
 
-/* It stays loaded; asking again costs nothing. */
-static void *load_library(void)
+struct debuginfod {
+	void *(*begin)(void);
+	find_fn *find_executable;
+	find_fn *find_debuginfo;
+	void (*end)(void *client);
+};
+
+static struct error *load(struct debuginfod *to)
 {
-	return dlopen(LIBRARY, RTLD_NOW | RTLD_NODELETE);
+	const struct binding bindings[] = {
+		BINDING(to, "debuginfod_", begin),
+		BINDING(to, "debuginfod_", find_executable),
+		BINDING(to, "debuginfod_", find_debuginfo),
+		BINDING(to, "debuginfod_", end),
+		{ 0 },
+	};
+
+	return optional_library_bind(LIBRARY, bindings);
 }
 
 struct error *debuginfod_check(void)
 {
-	return load_library() ?
-		       NULL :
-		       error_failed("cannot load " LIBRARY " (%s); Debian has it in libdebuginfod1",
-				    dlerror());
+	struct debuginfod library;
+
+	return load(&library);
 }
 
 const char *debuginfod_fetch(enum debuginfod_kind kind, const struct build_id *id,
 			     struct path *path)
 {
-	const char *finder = kind == DEBUGINFOD_EXECUTABLE ? "debuginfod_find_executable" :
-							     "debuginfod_find_debuginfo";
-	void *library = id->size ? load_library() : NULL;
-	AUTO_FREE char *found = NULL;
+	struct debuginfod library;
 
 	path->text[0] = '\0';
-	if (!library)
+	if (!id->size)
 		return path->text;
 
-	begin_fn *begin = (begin_fn *)dlsym(library, "debuginfod_begin");
-	find_fn *find = (find_fn *)dlsym(library, finder);
-	end_fn *end = (end_fn *)dlsym(library, "debuginfod_end");
-	void *client = begin && find && end ? begin() : NULL;
+	struct error *error = load(&library);
+	void *client = error ? NULL : library.begin();
 
+	error_destroy(error);
 	if (client) {
+		find_fn *find = kind == DEBUGINFOD_EXECUTABLE ? library.find_executable :
+								library.find_debuginfo;
+		AUTO_FREE char *found = NULL;
 		AUTO_CLOSE int fd = find(client, id->bytes, id->size, &found);
 
 		if (fd >= 0)
 			path_format(path, "%s", found);
-		end(client);
+		library.end(client);
 	}
 	return path->text;
 }
