@@ -179,6 +179,7 @@ library_sources = files(
   'analysis/folded_stacks.c',
   'analysis/group_rows.c',
   'analysis/histogram.c',
+  'analysis/histogram_paths.c',
   'analysis/hot_functions.c',
   'analysis/kvm_events.c',
   'analysis/kvm_pairing.c',

@@ -1,4 +1,4 @@
-#include "analysis/histogram.h"
+#include "analysis/histogram_state.h"
 
 /*
  * A row's key is a tuple of cells. Some come from the sample's context and the others from a site,
@@ -6,41 +6,6 @@
  * and finding the row for a frame of a stack then takes a single look-up of two numbers.
  */
 #define FILTERED_OUT UINT32_MAX
-
-/* Where in a stack a row occurs, for its tree. */
-struct occurrence {
-	uint32_t stack;
-	uint32_t position; /* among the stack's sites */
-	bool is_self;
-	uint32_t previous; /* of the same row; 1 + its index */
-};
-
-struct histogram {
-	const struct histogram_options *options;
-	struct session *session;
-	struct profile profile;
-	bool borrows_profile;
-	struct site_table sites;
-	bool is_merged; /* so it borrows the sites too, and its labels are formatted */
-	const struct event *wall_time; /* or NULL */
-	enum wait_kind wait; /* of the stack that is being added */
-	uint64_t waited[WAIT_KINDS];
-
-	struct interner cells; /* each is: shown, NUL, value, NUL, identity */
-	struct interner
-		parts; /* each is the event, or 0, then a cell for every key, 0 if not its own */
-	u32_vec part_of_context;
-	u32_vec part_of_site;
-	u32_vec self_part_of_frame;
-
-	VEC(struct tally) totals; /* for each event */
-	VEC(struct histogram_row) rows;
-	struct map row_by_parts; /* -> 1 + index, until the rows are sorted */
-	VEC(struct occurrence) occurrences;
-
-	struct cell_text text;
-	u32_vec scratch;
-};
 
 static bool needs_symbols(const struct histogram_options *options)
 {
@@ -457,74 +422,4 @@ struct cell histogram_cell(const struct histogram *histogram, const struct histo
 	const char *value = shown + strlen(shown) + 1;
 
 	return (struct cell){ shown, value[0] ? value : shown };
-}
-
-static struct error *make_tree(struct histogram *histogram, const struct histogram_row *row,
-			       enum call_order order, bool with_callers, struct call_tree *tree)
-{
-	const struct profile *profile = &histogram->profile;
-	u32_vec *path = &histogram->scratch;
-
-	for (uint32_t link = row->last_occurrence; link;
-	     link = histogram->occurrences.items[link - 1].previous) {
-		const struct occurrence *at = &histogram->occurrences.items[link - 1];
-
-		TRY(site_table_expand(
-			&histogram->sites, profile_stack(profile, at->stack)->frames,
-			at->is_self && !with_callers ? 1 : profile_stack_depth(profile, at->stack),
-			path));
-
-		size_t first = order == CALLEES_FIRST ? at->position : 0;
-		size_t end = order == CALLEES_FIRST || at->is_self ? path->count : at->position + 1;
-
-		TRY(call_tree_add(tree, &histogram->sites, path->items + first, end - first, order,
-				  profile->tallies.items[at->stack]));
-	}
-	return call_tree_finish(tree);
-}
-
-struct error *histogram_tree(struct histogram *histogram, const struct histogram_row *row,
-			     enum call_order order, struct call_tree *tree)
-{
-	return make_tree(histogram, row, order, true, tree);
-}
-
-struct error *histogram_callees(struct histogram *histogram, const struct histogram_row *row,
-				struct call_tree *tree)
-{
-	return make_tree(histogram, row, CALLERS_FIRST, false, tree);
-}
-
-struct error *histogram_origin(struct histogram *histogram, const struct histogram_row *row,
-			       struct row_origin *origin)
-{
-	const struct profile *profile = &histogram->profile;
-	AUTO(map_deinit) struct map weights = { 0 }; /* pid and tid -> 1 + period */
-	const struct occurrence *best = &histogram->occurrences.items[row->last_occurrence - 1];
-	uint64_t most = 0;
-
-	for (uint32_t link = row->last_occurrence; link;
-	     link = histogram->occurrences.items[link - 1].previous) {
-		const struct occurrence *at = &histogram->occurrences.items[link - 1];
-		const struct stack_context *context =
-			profile_context(profile, profile_stack(profile, at->stack)->context);
-		uint64_t task = map_pair(context->pid, context->tid);
-		uint64_t weight =
-			(map_get(&weights, task) ?: 1) + profile->tallies.items[at->stack].period;
-
-		TRY(map_put(&weights, task, weight));
-		best = weight > most ? at : best;
-		most = MAX(most, weight);
-	}
-
-	const struct stack *stack = profile_stack(profile, best->stack);
-	u32_vec *path = &histogram->scratch;
-
-	TRY(site_table_expand(&histogram->sites, stack->frames,
-			      profile_stack_depth(profile, best->stack), path));
-	*origin = (struct row_origin){
-		profile_context(profile, stack->context),
-		histogram->sites.sites.items[path->items[best->position]].frame
-	};
-	return NULL;
 }
