@@ -1,8 +1,6 @@
 #include "analysis/count_rows.h"
 #include "abi/off_cpu.h"
 
-#define NS_PER_MS 1e6
-
 /* Generic events, by type and config, in one word. */
 #define GENERIC(type, config) ((uint64_t)(type) << 32 | (config))
 #define HARDWARE(name) GENERIC(PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name)
@@ -124,7 +122,7 @@ static struct error *add_row(const struct counts *counts, const struct count_sco
 	const struct event_spec *spec = &counts->events->items[event];
 	const struct count *count = &scope->counts[event];
 	enum event_support support = counts->support.items[event];
-	double scale = is_clock(spec) ? 1 / NS_PER_MS : spec->scale > 0 ? spec->scale : 1;
+	double scale = is_clock(spec) ? 1.0 / NS_PER_MS : spec->scale > 0 ? spec->scale : 1;
 	double share = count->enabled_ns > 0 ? MIN(count->running_ns / count->enabled_ns, 1) : 1;
 	struct count_row row = {
 		.scope = scope,

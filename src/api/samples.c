@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <sys/eventfd.h>
 
-#define NS_PER_MS (NS_PER_SECOND / 1000)
 /* Names are made anew this often, so that a live target leaves nothing to pile up. */
 #define FORGET_INTERVAL_NS NS_PER_SECOND
 

@@ -8,7 +8,6 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#define NS_PER_MS UINT64_C(1000000)
 #define TERMINATION_MS 1000
 
 /* What lasts through all the runs. */

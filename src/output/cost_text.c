@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#define NS_PER_MS 1e6
-
 void put_cost(struct buffer *out, enum cost_unit unit, uint64_t period)
 {
 	if (cost_is_time(unit))
