@@ -6,8 +6,12 @@
 #include "cli/terminal.h"
 
 #include <errno.h>
-
+#include <glob.h>
 #include <inttypes.h>
+#include <sys/stat.h>
+
+/* What `record --switch-output` leaves, without perf.data.old. */
+#define DEFAULT_SERIES DEFAULT_RECORDING ".2*"
 
 static struct error *set_itrace(void *member, const char *value)
 {
@@ -61,10 +65,34 @@ static struct error *list_or_null(struct buffer *list, const char **text)
 	return buffer_check(list);
 }
 
+/* Patterns that overlap would otherwise skew a sum without a word. */
+static struct error *say_repeated_input(const text_list *inputs)
+{
+	AUTO(map_deinit) struct map seen = { 0 }; /* inode -> 1 + index */
+
+	for (size_t i = 0; i < inputs->count; i++) {
+		const char *path = inputs->items[i];
+		struct stat status;
+
+		if (stat(path, &status) < 0)
+			continue;
+
+		uint64_t earlier = map_get(&seen, status.st_ino);
+
+		if (earlier && file_is_same(path, inputs->items[earlier - 1])) {
+			say("%s is named more than once, and counts each time", path);
+			break;
+		}
+		TRY(map_put(&seen, status.st_ino, i + 1));
+	}
+	return NULL;
+}
+
 struct error *reading_prepare(struct reading *reading)
 {
 	struct session_options *options = &reading->options;
 
+	TRY(say_repeated_input(&reading->inputs));
 	if (reading->inputs.count)
 		options->path = reading->inputs.items[0];
 	options->path = options->path ?: DEFAULT_RECORDING;
@@ -74,6 +102,20 @@ struct error *reading_prepare(struct reading *reading)
 	TRY(list_or_null(&reading->comms, &options->filter.comms));
 	TRY(list_or_null(&reading->binaries, &options->filter.binaries));
 	return list_or_null(&reading->symbols, &options->filter.symbols);
+}
+
+static struct error *explain_no_recording(void)
+{
+	AUTO(globfree) glob_t series = { 0 };
+
+	if (glob(DEFAULT_SERIES, 0, NULL, &series) == 0)
+		return error_failed("there is no " DEFAULT_RECORDING
+				    " here, but --switch-output has left others; name one, as in "
+				    "-i %s, or merge them with 'kymo report " DEFAULT_SERIES "'",
+				    series.gl_pathv[series.gl_pathc - 1]);
+	return error_failed("there is no " DEFAULT_RECORDING
+			    " here (No such file or directory); make one with "
+			    "'kymo record COMMAND', or name a recording with -i");
 }
 
 struct error *reading_open(struct reading *reading)
@@ -87,9 +129,7 @@ struct error *reading_open(struct reading *reading)
 	    strcmp(reading->options.path, DEFAULT_RECORDING) != 0)
 		return error;
 	error_destroy(error);
-	return error_failed("there is no " DEFAULT_RECORDING
-			    " here (No such file or directory); make one with "
-			    "'kymo record COMMAND', or name a recording with -i");
+	return explain_no_recording();
 }
 
 uint64_t reading_sample_count(const struct reading *reading)

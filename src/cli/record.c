@@ -63,6 +63,22 @@ static struct error *set_switching(void *member, const char *value)
 	return NULL;
 }
 
+/* An optional value needs its '=', and would otherwise be taken for the command. */
+static struct error *refuse_detached_switching(char **workload)
+{
+	if (!*workload || strcmp(workload[-1], "--switch-output") != 0)
+		return NULL;
+
+	struct error *error = set_switching(&(struct switching){ 0 }, *workload);
+
+	if (!error)
+		return error_usage(
+			"write --switch-output=%s, or put -- before a command of that name",
+			*workload);
+	error_destroy(error);
+	return NULL;
+}
+
 #define AT(member) offsetof(struct settings, member)
 #define TRACE_AT(member) AT(recording.recorder.sampling.trace.member)
 
@@ -88,6 +104,7 @@ static struct error *run(const struct command *command, char **argv, int *status
 	char **workload;
 
 	TRY(options_parse(command, argv, &settings, &workload));
+	TRY(refuse_detached_switching(workload));
 	if (switching->max_files && !switching->trigger)
 		return error_usage("--switch-max-files needs --switch-output");
 	TRY(watching_complete(&settings.recording.watching, workload));

@@ -96,6 +96,18 @@ def test_hundreds_of_files_need_few_descriptors(pair):
     assert folded(*pair * 150, preexec_fn=few).total() == 1500
 
 
+def test_a_recording_that_is_named_twice_is_pointed_out(pair):
+    for command in ["report"], ["export", "-f", "folded"]:
+        assert "more than once" not in kymo(*command, *pair).stderr
+        assert kymo(*command, *pair, "./a.data").stderr.count("./a.data is named more than") == 1
+
+
+def test_a_series_is_offered_when_there_is_no_perf_data(encode):
+    for stamp in "2026031514300027", "2026031514400027":
+        encode(f"perf.data.{stamp}", "ant", {"main": 1})
+    assert_one_error(kymo("report", status=1), "-i perf.data.2026031514400027")
+
+
 def test_refusals(pair):
     assert_one_error(kymo("report", *pair, "gone.data", status=1), "gone.data")
     assert_one_error(kymo("report", "--stats", *pair, status=2), "one recording")

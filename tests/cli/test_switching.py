@@ -126,6 +126,7 @@ def test_a_child_keeps_what_it_had_from_a_parent_that_is_gone():
     (["--switch-output", "--overwrite"], "--overwrite"),
     (["--switch-output=10"], "30s"),
     (["--switch-output=0s"], "30s"),
+    (["--switch-output", "10m"], "write --switch-output=10m"),
     (["--switch-max-files", "2"], "needs --switch-output"),
 ])
 def test_refusals(flags, words):
