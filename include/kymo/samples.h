@@ -73,7 +73,7 @@ struct kymo_sample {
 	uint32_t tid;
 	uint32_t cpu;
 	enum kymo_state state;
-	const char *thread_name;
+	const char *thread_name; /* ":TID" if it is not known */
 	const struct kymo_frame *const *frames; /* innermost first */
 	size_t depth; /* 1 if stacks were not recorded; 0 for a wait whose place is unknown */
 	bool is_truncated; /* the outermost frames are missing */
