@@ -129,5 +129,15 @@ void time_conversion_encode(const struct time_conversion *clock, struct buffer *
 
 /* "Intel PT", for instance; NULL for a kind that we do not know. */
 const char *auxtrace_kind_name(uint32_t kind);
+
+/* Three little-endian words: from, to, and flags. */
+#define BTS_RECORD_SIZE 24
+
+/* The hardware writes this many bytes at a time, and skips what is left over at the ring's end. */
+static inline size_t auxtrace_unit(uint32_t kind)
+{
+	return kind == AUXTRACE_INTEL_BTS ? BTS_RECORD_SIZE : 1;
+}
+
 /* The formula of perf_event_open(2). */
 uint64_t time_from_tsc(const struct time_conversion *clock, uint64_t tsc);

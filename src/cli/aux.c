@@ -101,7 +101,7 @@ static struct error *extract_stream(const struct settings *settings,
 	path_format(&path, "%s.%s.bin", settings->prefix, stream_name(stream).text);
 	if (file_is_same(path.text, settings->path))
 		return error_usage("%s is the recording itself; choose another prefix", path.text);
-	TRY(results_to_file(&results, path.text));
+	TRY(results_to_private_file(&results, path.text));
 	TRY(results_close(&results, write_pieces(stream, results.output.fd)));
 	say("wrote %s (%" PRIu64 " bytes%s)", path.text, stream->size,
 	    stream->gaps.count ? "; 'kymo aux list --gaps' says where it has gaps" : "");

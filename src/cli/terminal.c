@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #define USUAL_WIDTH 80
@@ -103,12 +104,27 @@ void results_to_stdout(struct results *results, bool paged)
 		start_pager(results);
 }
 
+static struct error *create_file(struct results *results, const char *path, mode_t mode)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+
+	*results = (struct results){ .output.fd = fd, .path = path };
+	return fd < 0 ? error_system(errno, "cannot create %s", path) : NULL;
+}
+
 struct error *results_to_file(struct results *results, const char *path)
 {
-	*results = (struct results){ .output.fd = open(
-					     path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666),
-				     .path = path };
-	return results->output.fd < 0 ? error_system(errno, "cannot create %s", path) : NULL;
+	return create_file(results, path, 0666);
+}
+
+struct error *results_to_private_file(struct results *results, const char *path)
+{
+	struct stat old;
+
+	/* An old file would keep its mode, and whoever has it open. */
+	if (lstat(path, &old) == 0 && S_ISREG(old.st_mode) && unlink(path) < 0)
+		return error_system(errno, "cannot replace %s", path);
+	return create_file(results, path, 0600);
 }
 
 struct error *results_to_path(struct results *results, const char *path, bool paged)

@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 
-#define BTS_RECORD_SIZE 24
 #define SHORTEST_SYNC_INTERVAL (2 * KIB) /* psb_period doubles it that many times */
 /* For both psb_period and mtc_period, as in perf: 16 KB, and 8 ticks of the crystal clock. */
 #define USUAL_PERIOD 3
@@ -196,7 +195,7 @@ struct error *trace_pmu_traits(const char *directory, const struct event_spec *s
 	*traits = (struct trace_traits){
 		.info = { .kind = spec->trace, .pmu_type = spec->attr.type },
 		.sync_interval = BTS_RECORD_SIZE,
-		.unit = BTS_RECORD_SIZE,
+		.unit = auxtrace_unit(spec->trace),
 	};
 	if (spec->trace == AUXTRACE_INTEL_BTS)
 		return NULL;
@@ -219,7 +218,6 @@ struct error *trace_pmu_traits(const char *directory, const struct event_spec *s
 	traits->has_time = spec->attr.config & pt->tsc_mask;
 	traits->sync_interval = SHORTEST_SYNC_INTERVAL
 				<< get_term(&pmu, "psb_period", spec->attr.config);
-	traits->unit = 1;
 	traits->address_ranges = read_number(&pmu, "nr_addr_filters");
 	return NULL;
 }

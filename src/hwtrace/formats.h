@@ -1,7 +1,7 @@
 /* The little that must be known of Intel's two formats to cut them up without decoding them. */
 #pragma once
 
-#include "base/util.h"
+#include "abi/aux.h"
 
 #include <string.h>
 
@@ -9,9 +9,7 @@
 #define PT_SYNC "\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82"
 #define PT_SYNC_SIZE (sizeof(PT_SYNC) - 1)
 
-/* Three little-endian words: from, to, and flags. */
-#define BTS_RECORD_SIZE 24
-#define BTS_PREDICTED BIT(4)
+#define BTS_PREDICTED BIT(4) /* in a record's flags */
 
 /* The first sync point, or NULL. The packet before one may happen to end as it begins. */
 static inline const uint8_t *pt_find_sync(struct bytes bytes)

@@ -69,10 +69,19 @@ static bool ends_at(struct trace_stream *stream, uint64_t offset)
 	return true;
 }
 
+/* Whether nothing lies between our last byte and `offset`, but what the hardware skips. */
+static bool reaches(const struct trace_stream *stream, const struct auxtrace_info *info,
+		    uint64_t offset)
+{
+	const struct trace_piece *last = vec_last(&stream->pieces);
+
+	return offset - (last->offset + last->bytes.size) < auxtrace_unit(info->kind);
+}
+
 static struct error *join(struct trace_stream *stream, const struct auxtrace_info *info,
 			  struct trace_piece *piece)
 {
-	if (ends_at(stream, piece->offset))
+	if (ends_at(stream, piece->offset) || reaches(stream, info, piece->offset))
 		return NULL;
 	if (!info->snapshots)
 		return add_gap(stream, stream->size, GAP_MISSING);
@@ -116,13 +125,21 @@ static struct error *add_piece(struct trace_streams *streams, const struct auxtr
 	return vec_push(&stream->pieces, piece);
 }
 
-/* Of the first byte that we have at or after the offset. */
-static uint64_t position_of(const struct trace_stream *stream, uint64_t offset)
+/*
+ * Of the first byte that we have at or after the offset. A piece of perf's can go across the wrap
+ * without the skipped bytes, and its later offsets are then too high by less than a unit.
+ */
+static uint64_t position_of(const struct trace_stream *stream, uint64_t offset, size_t unit)
 {
 	size_t count = COUNT_AT_MOST(stream->pieces.items, stream->pieces.count, offset, offset);
 	const struct trace_piece *piece = count ? &stream->pieces.items[count - 1] : NULL;
 
-	return piece ? piece->position + MIN(offset - piece->offset, piece->bytes.size) : 0;
+	if (!piece)
+		return 0;
+
+	uint64_t position = piece->position + MIN(offset - piece->offset, piece->bytes.size);
+
+	return position - position % unit;
 }
 
 /* For an AUX or an ITRACE_START record. */
@@ -153,24 +170,38 @@ static int compare_gaps(const void *a, const void *b)
 	return COMPARE(left->position, right->position) ?: COMPARE(left->kind, right->kind);
 }
 
-static void order_gaps(struct trace_stream *stream)
+/* By which the stream had come this far. A ring that overwrites announces nothing. */
+static uint64_t time_at(const struct trace_stream *stream, const struct time_conversion *clock,
+			uint64_t position)
+{
+	uint64_t last_byte = position - !!position;
+	const struct trace_announcement *announced = trace_stream_announcement(stream, last_byte);
+
+	if (announced)
+		return announced->time;
+
+	uint64_t copied = position ? trace_stream_piece(stream, last_byte)->reference : 0;
+
+	return copied && clock->is_valid ? time_from_tsc(clock, copied) : 0;
+}
+
+static void order_gaps(struct trace_stream *stream, const struct time_conversion *clock)
 {
 	size_t kept = 0;
 
 	vec_sort(&stream->gaps, compare_gaps);
 	vec_for_each(gap, &stream->gaps) {
-		const struct trace_announcement *before =
-			trace_stream_announcement(stream, gap->position - !!gap->position);
-
-		gap->time = before ? before->time : 0;
+		gap->time = time_at(stream, clock, gap->position);
 		if (!kept || stream->gaps.items[kept - 1].position != gap->position)
 			stream->gaps.items[kept++] = *gap;
 	}
 	stream->gaps.count = kept;
 }
 
-static struct error *place_announcements(struct trace_stream *stream, bool has_snapshots)
+static struct error *place_announcements(struct trace_stream *stream,
+					 const struct auxtrace_info *info)
 {
+	size_t unit = auxtrace_unit(info->kind);
 	uint64_t end = 0;
 
 	vec_for_each(announced, &stream->announcements)
@@ -178,18 +209,22 @@ static struct error *place_announcements(struct trace_stream *stream, bool has_s
 
 	const struct trace_piece *last = stream->pieces.count ? vec_last(&stream->pieces) : NULL;
 
-	if (last && (!end || ends_at(stream, end)))
+	if (last && (!end || ends_at(stream, end) || reaches(stream, info, end)))
 		end = 0;
-	if (!has_snapshots && end > (last ? saturating_add(last->offset, last->bytes.size) : 0))
+	if (!info->snapshots && end > (last ? saturating_add(last->offset, last->bytes.size) : 0))
 		TRY(add_gap(stream, stream->size, GAP_MISSING));
 	end = 0;
 	vec_for_each(announced, &stream->announcements) {
-		end = MAX(end, position_of(stream, announced->aux.offset + announced->aux.size));
+		end = MAX(end,
+			  position_of(stream, announced->aux.offset + announced->aux.size, unit));
 		announced->end = MIN(end, stream->size);
 		if (announced->aux.flags & PERF_AUX_FLAG_TRUNCATED)
 			TRY(add_gap(stream, announced->end, GAP_TRUNCATED));
 	}
-	order_gaps(stream);
+	order_gaps(stream, &info->clock);
+	stream->end_time = stream->announcements.count ?
+				   vec_last(&stream->announcements)->time :
+				   time_at(stream, &info->clock, stream->size);
 	return NULL;
 }
 
@@ -241,7 +276,7 @@ struct error *trace_streams_read(struct trace_streams *streams, struct source *s
 			TRY(add_announcement(streams, has_thread_rings, record));
 	}
 	vec_for_each(stream, &streams->streams)
-		TRY(place_announcements(stream, info->snapshots));
+		TRY(place_announcements(stream, info));
 	vec_sort(&streams->streams, compare_streams);
 	map_deinit(&streams->by_ring);
 	return NULL;

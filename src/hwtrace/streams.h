@@ -35,7 +35,7 @@ enum gap_kind {
 struct trace_gap {
 	uint64_t position;
 	enum gap_kind kind;
-	uint64_t time; /* of the AUX record that ends the part before it; or 0 */
+	uint64_t time; /* of the AUX record or snapshot that ends the part before it; or 0 */
 };
 
 struct trace_stream {
@@ -43,6 +43,7 @@ struct trace_stream {
 	uint32_t tid; /* NO_ID if it is a CPU's */
 	uint64_t size;
 	uint64_t start_time; /* of its first ITRACE_START or AUX record; or 0 */
+	uint64_t end_time; /* of its last AUX record or snapshot; or 0 */
 	struct bytes last_stored; /* all of the last piece, as the recording has it */
 	VEC(struct trace_piece) pieces;
 	VEC(struct trace_announcement) announcements;

@@ -59,14 +59,12 @@ struct error *stream_table_fill(struct table *table, const struct trace_streams 
 
 	TRY(add_columns(table, columns, ARRAY_SIZE(columns)));
 	vec_for_each(stream, &streams->streams) {
-		bool is_announced = stream->announcements.count;
-
 		TRY(add_text(table, stream_name(stream).text));
 		TRY(add_text(table, auxtrace_kind_name(auxtrace_kind) ?: "unknown"));
 		TRY(table_add_number(table, stream->size));
 		TRY(table_add_number(table, stream->pieces.count));
 		TRY(add_time(table, stream->start_time));
-		TRY(add_time(table, is_announced ? vec_last(&stream->announcements)->time : 0));
+		TRY(add_time(table, stream->end_time));
 		TRY(table_add_number(table, stream->gaps.count));
 		TRY(table_add_number(table, count_flagged(stream, PERF_AUX_FLAG_PARTIAL)));
 		TRY(table_add_number(table, count_flagged(stream, PERF_AUX_FLAG_COLLISION)));

@@ -146,10 +146,10 @@ class Traced(pd.Recording):
         ring.announced = end
         ring.truncations += [end] * (flags & TRUNCATED)
 
-    def piece(self, ring, data, offset):
+    def piece(self, ring, data, offset, copied=START):
         padded = data + bytes(-len(data) % 8)
         self.records.append(self.record(AUXTRACE, self.pack(
-            "QQQIIII", len(padded), offset, START, ring.number, ring.tid, ring.cpu, 0)) + padded)
+            "QQQIIII", len(padded), offset, copied, ring.number, ring.tid, ring.cpu, 0)) + padded)
 
     def store(self, piece_size=30_001):
         """The size cuts packets and records in two, and needs padding."""

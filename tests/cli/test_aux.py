@@ -106,6 +106,42 @@ def test_streams_are_joined_without_padding_and_their_gaps_found(form, order):
                                        b"pid 500 tid 500 ip 0x10 code 8: Lost?\n")
 
 
+@pytest.mark.parametrize("next_offset, gaps", [(4144, []), (4168, [(4128, "missing")])])
+def test_what_bts_skips_at_a_wrap_is_no_gap(next_offset, gaps):
+    """As perf stores it: one piece goes across the wrap at 4096, without 16 bytes."""
+    made = hw.Traced(hw.INTEL_BTS)
+    ring = made.ring(0, PID)
+    made.piece(ring, b"\1" * (4080 + 48), 0)
+    made.announce(ring, 4096 + 24, PID, PID, 0, hw.START, hw.TRUNCATED)
+    made.piece(ring, b"\1" * 24, next_offset)
+    made.announce(ring, next_offset + 24 + 16, PID, PID, 0, hw.START + 1)
+    made.write()
+    assert [(gap["position"], gap["kind"]) for gap in listed("--gaps")] == [(4104, "truncated"),
+                                                                            *gaps]
+
+
+def test_snapshots_have_the_times_at_which_they_were_taken():
+    made = hw.Traced(hw.INTEL_PT, snapshots=True)
+    for number in 1, 2:
+        made.piece(made.ring(0, PID), SYNC, 4096 * number, hw.START + number * 2 * 10**9)
+    made.write()
+    start = hw.time_of(hw.START) / 10**9
+    assert listed("--gaps")[0]["time"] == pytest.approx(start + 1, abs=1e-6)
+    assert listed()[0]["to"] == pytest.approx(start + 2, abs=1e-6)
+
+
+def test_extracted_streams_are_as_private_as_a_recording():
+    made = hw.Traced(hw.CORESIGHT, per_cpu=True)
+    for cpu in 0, 1:
+        made.piece(made.ring(cpu, PID), b"12345678", 0)
+    made.write()
+    Path("aux.cpu1.bin").write_text("an older and longer one")
+    Path("aux.cpu1.bin").chmod(0o644)
+    kymo("aux", "extract", umask=0)
+    for path in Path("aux.cpu0.bin"), Path("aux.cpu1.bin"):
+        assert (path.stat().st_mode & 0o777, path.read_bytes()) == (0o600, b"12345678")
+
+
 def test_a_recording_without_a_trace_is_refused():
     pd.Recording().write()
     for command in ["aux", "list"], ["export", "-f", "trace"], ["script", "--call-trace"]:

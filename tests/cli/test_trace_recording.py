@@ -47,6 +47,13 @@ def assert_perf_decodes_bts():
     assert [(int(source, 16), int(target, 16)) for source, target in branches] == expected
 
 
+def assert_gaps(*kinds):
+    """Both the list and the decoder show these, and no others."""
+    listed = json.loads(kymo("aux", "list", "--gaps", "--format", "json").stdout)
+    assert [gap["kind"] for gap in listed] == list(kinds)
+    assert not DECODES or len(kymo("script", "--itrace=e").stdout.splitlines()) == len(kinds)
+
+
 def trace_info():
     dump = perf("script", "-D", "--no-itrace").stdout
     lines = dump.split("AUXTRACE_INFO")[1].split("\n\n")[0].splitlines()[1:]
@@ -66,6 +73,7 @@ def test_a_stream_wraps_and_loses_nothing(model):
     assert index() == [piece.position for piece in pieces()]
     assert decoded_calls() == model.calls() and len(model.calls()) == 5000
     assert perf("script", "--itrace=e").stdout == ""
+    assert_gaps()
 
 
 @pytest.mark.parametrize("options", ["", "-z", "-e cpu-clock -g", "-D 1", "--switch-events"])
@@ -105,6 +113,7 @@ def test_the_trace_goes_on_after_truncation(model, flood):
     assert result.stdout.count("Lost trace data") == 2
     assert decoded_calls()[-300:] == model.calls()[-300:]
     assert not DECODES or decoded_calls(decoder=kymo) == model.calls()
+    assert_gaps("truncated", "truncated")
 
 
 def test_a_killed_recording_is_repaired(model):
@@ -136,6 +145,14 @@ def test_bts_skips_the_end_of_its_ring(model):
     assert len(model.calls()) == 600
     assert not DECODES or decoded_calls(decoder=kymo) == model.calls()
     assert_perf_decodes_bts()
+    assert_gaps()
+
+
+def test_bts_goes_on_after_truncation(model):
+    model.record(f"{BTS} -m ,16K", "run=300 flood run=100 late run=100")
+    assert_gaps("truncated", "truncated")
+    kymo("aux", "extract")
+    assert Path(f"aux.tid{model.calls()[0][1]}.bin").read_bytes() == model.written()
 
 
 @pytest.mark.parametrize("options", [f"{PT} --per-thread", "-e intel_pt/tsc=0/u"])
@@ -153,8 +170,9 @@ def test_snapshots_do_not_overlap_and_their_pauses_show(model):
     gapless = [piece._replace(offset=piece.offset % 16384 + 16384 * (number == 3))
                for number, piece in enumerate(pieces())]
     assert_is_stream(gapless, model.written())
-    assert json.loads(kymo("aux", "list", "--format", "json").stdout)[0]["gaps"] == 3
+    assert_gaps(*["between snapshots"] * 3)
     calls = decoded_calls()
+    assert not DECODES or decoded_calls(decoder=kymo) == calls
     assert calls == [call for call in model.calls() if call in calls] and len(calls) > 900
 
 
@@ -167,6 +185,8 @@ def test_snapshots_of_a_ring_that_was_lapped(model):
     numbers = [number for number, _ in decoded_calls()]
     assert {*range(800, 1001), *range(1200, 1401)} <= set(numbers) <= set(range(600, 1401))
     assert numbers == sorted(set(numbers))
+    assert not DECODES or decoded_calls(decoder=kymo) == decoded_calls()
+    assert_gaps("between snapshots")
 
 
 def test_there_is_always_one_snapshot(model):
@@ -179,6 +199,8 @@ def test_a_snapshot_of_bts_has_whole_records(model):
     model.record(f"{BTS} -S -m ,8K", "run=200")
     assert b"".join(piece.data for piece in pieces()) == model.written()[-(8192 // 24 * 24):]
     assert_perf_decodes_bts()
+    assert len(pieces()) == 2
+    assert_gaps()
 
 
 def test_the_recording_describes_the_trace(model):
