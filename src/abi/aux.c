@@ -41,53 +41,6 @@ bool aux_decode(const uint8_t *record, struct aux_record *aux)
 	return !cursor.failed;
 }
 
-void aux_encode(const struct perf_event_attr *attr, const struct record_stamp *stamp,
-		const struct aux_record *aux, struct buffer *out)
-{
-	size_t start = record_begin(out, PERF_RECORD_AUX, 0);
-
-	buffer_put_u64(out, aux->offset);
-	buffer_put_u64(out, aux->size);
-	buffer_put_u64(out, aux->flags);
-	record_end_stamped(attr, stamp, out, start);
-}
-
-bool itrace_start_decode(const uint8_t *record, struct itrace_start_record *start)
-{
-	struct cursor cursor = record_body(record);
-
-	start->pid = cursor_u32(&cursor);
-	start->tid = cursor_u32(&cursor);
-	return !cursor.failed;
-}
-
-void itrace_start_encode(const struct perf_event_attr *attr, const struct record_stamp *stamp,
-			 const struct itrace_start_record *start, struct buffer *out)
-{
-	size_t at = record_begin(out, PERF_RECORD_ITRACE_START, 0);
-
-	buffer_put_u32(out, start->pid);
-	buffer_put_u32(out, start->tid);
-	record_end_stamped(attr, stamp, out, at);
-}
-
-bool aux_output_hw_id_decode(const uint8_t *record, uint64_t *hardware_id)
-{
-	struct cursor cursor = record_body(record);
-
-	*hardware_id = cursor_u64(&cursor);
-	return !cursor.failed;
-}
-
-void aux_output_hw_id_encode(const struct perf_event_attr *attr, const struct record_stamp *stamp,
-			     uint64_t hardware_id, struct buffer *out)
-{
-	size_t start = record_begin(out, PERF_RECORD_AUX_OUTPUT_HW_ID, 0);
-
-	buffer_put_u64(out, hardware_id);
-	record_end_stamped(attr, stamp, out, start);
-}
-
 bool auxtrace_decode(const uint8_t *record, bool swap, struct auxtrace_record *piece)
 {
 	struct cursor cursor = file_record_body(record, swap);
@@ -167,20 +120,6 @@ static void encode_clock_factors(const struct time_conversion *clock, struct buf
 	buffer_put_u64(out, clock->shift);
 	buffer_put_u64(out, clock->multiplier);
 	buffer_put_u64(out, clock->zero);
-}
-
-/* Before Linux 5.10 the record ended after the factors, and was only written if they were valid. */
-bool time_conversion_decode(const uint8_t *record, bool swap, struct time_conversion *clock)
-{
-	struct cursor cursor = file_record_body(record, swap);
-
-	decode_clock_factors(&cursor, clock);
-	clock->is_valid = true;
-	if (cursor_left(&cursor)) {
-		cursor_skip(&cursor, 2 * WORD); /* for counters of less than 64 bits */
-		clock->is_valid = cursor_u8(&cursor);
-	}
-	return !cursor.failed;
 }
 
 void time_conversion_encode(const struct time_conversion *clock, struct buffer *out)

@@ -20,12 +20,6 @@ struct aux_record {
 	uint64_t flags; /* PERF_AUX_FLAG_TRUNCATED means that data was lost after this piece */
 };
 
-/* ITRACE_START: which thread a ring began to trace. */
-struct itrace_start_record {
-	uint32_t pid;
-	uint32_t tid;
-};
-
 #define AUXTRACE_RECORD_SIZE 48
 /* The trace after an AUXTRACE record is padded with zeros to a multiple of this. */
 #define AUXTRACE_ALIGNMENT 8
@@ -107,19 +101,10 @@ struct auxtrace_info {
 };
 
 bool aux_decode(const uint8_t *record, struct aux_record *aux);
-bool itrace_start_decode(const uint8_t *record, struct itrace_start_record *start);
-bool aux_output_hw_id_decode(const uint8_t *record, uint64_t *hardware_id);
 bool auxtrace_decode(const uint8_t *record, bool swap, struct auxtrace_record *piece);
 bool auxtrace_error_decode(const uint8_t *record, bool swap, struct auxtrace_error_record *error);
 bool auxtrace_info_decode(const uint8_t *record, bool swap, struct auxtrace_info *info);
-bool time_conversion_decode(const uint8_t *record, bool swap, struct time_conversion *clock);
 
-void aux_encode(const struct perf_event_attr *attr, const struct record_stamp *stamp,
-		const struct aux_record *aux, struct buffer *out);
-void itrace_start_encode(const struct perf_event_attr *attr, const struct record_stamp *stamp,
-			 const struct itrace_start_record *start, struct buffer *out);
-void aux_output_hw_id_encode(const struct perf_event_attr *attr, const struct record_stamp *stamp,
-			     uint64_t hardware_id, struct buffer *out);
 /* The record alone: the caller appends `size` bytes. */
 void auxtrace_encode(const struct auxtrace_record *piece, struct buffer *out);
 void auxtrace_error_encode(const struct auxtrace_error_record *error, struct buffer *out);

@@ -52,11 +52,6 @@ static inline struct bytes buffer_bytes(const struct buffer *buffer)
 
 /* Binary, in the host's byte order. */
 
-static inline void buffer_put_u16(struct buffer *buffer, uint16_t value)
-{
-	buffer_put(buffer, &value, sizeof(value));
-}
-
 static inline void buffer_put_u32(struct buffer *buffer, uint32_t value)
 {
 	buffer_put(buffer, &value, sizeof(value));
