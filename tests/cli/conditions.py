@@ -4,7 +4,12 @@ import os
 
 import pytest
 
-from support import kymo, need, run
+from support import kymo, need, paranoid_level, run
+
+
+def need_context_switches():
+    if os.geteuid() != 0 and paranoid_level() > 1:
+        pytest.skip("kernel.perf_event_paranoid hides context switches from this user")
 
 
 def need_tracepoints():

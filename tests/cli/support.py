@@ -42,8 +42,12 @@ def need(program):
     return program
 
 
-def perf(*arguments, **options):
-    return run([need("perf"), *arguments], **options)
+def perf(*arguments, status=0, **options):
+    result = run([need("perf"), *arguments], status=None, **options)
+    if result.returncode and os.geteuid() and "perf_event_paranoid setting" in str(result.stderr):
+        pytest.skip("perf refuses this to an ordinary user")
+    assert status is None or result.returncode == status, result.stderr
+    return result
 
 
 def start(command, **options):

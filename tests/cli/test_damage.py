@@ -34,6 +34,8 @@ def cap_memory():
 
 @pytest.mark.parametrize("form", RECORDINGS)
 def test_every_cut_and_seeded_damage_is_survived(form):
+    if not DAMAGE.exists():
+        pytest.skip("tests/fuzz/damage has not been built beside this kymo")
     contents = RECORDINGS[form]()
     save(contents)
     assert sample_count() > 0

@@ -1,21 +1,19 @@
 """record --off-cpu, against the waits that a program timed itself, and against encoded ones."""
 
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
-import support
+from conditions import need_context_switches
 from schedule import ARRIVES, BLOCKS, IS_PREEMPTED, MS, Schedule
 from support import (KYMO, TRUNCATED, assert_one_error, folded, kymo, ledger_count, perf, rows,
-                     start, wait_until)
+                     share, start, wait_until)
 
 
 @pytest.fixture
 def waits(program):
-    if os.geteuid() != 0 and support.paranoid_level() > 1:
-        pytest.skip("kernel.perf_event_paranoid hides context switches from this user")
+    need_context_switches()
     return program("waits.c")
 
 
@@ -29,7 +27,7 @@ def record(*command):
 
 
 def weight(stacks, *calls):
-    return support.share(stacks, *calls) * stacks.total()
+    return share(stacks, *calls) * stacks.total()
 
 
 @pytest.mark.parametrize("mode, calls, flags", [

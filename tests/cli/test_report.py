@@ -177,7 +177,7 @@ def test_on_a_terminal_long_names_fit(functions):
     tmux = [need("tmux"), "-L", f"kymo-{uuid.uuid4()}"]
     run([*tmux, "new-session", "-d", "-x", "80", "-y", "24",
          f"{KYMO} report --stdio -s comm,sym; sleep 60"],
-        env={**os.environ, "TERM": "xterm", "PAGER": "cat", "NO_COLOR": ""})
+        env={**os.environ, "TERM": "xterm", "PAGER": "cat", "NO_COLOR": "", "SHELL": "/bin/sh"})
     try:
         wait_until(lambda: "::add" in run([*tmux, "capture-pane", "-p"]).stdout)
         screen = run([*tmux, "capture-pane", "-p", "-e"]).stdout

@@ -117,7 +117,7 @@ def test_threads_of_a_running_process(spinners):
 
 def test_counting_ends_with_the_process(spinners):
     with start([KYMO, "stat", "-I", 10, "-p", spinners.pid], stderr=subprocess.PIPE) as counter:
-        assert "counts unit events" in counter.stderr.readline()
+        assert any("counts unit events" in line for line in counter.stderr)
         spinners.stdin.close()
         counter.communicate(timeout=30)
     assert counter.returncode == 0

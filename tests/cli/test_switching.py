@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from conditions import need_context_switches
 from support import (PYTHON, assert_one_error, folded, kymo, ledger_count, perf, report, rows,
                      sample_count, samples_by, share, wait_until)
 from test_losses import SAMPLES, recorder
@@ -109,6 +110,7 @@ def test_kernel_functions_have_names_in_later_files(program):
 
 
 def test_a_child_keeps_what_it_had_from_a_parent_that_is_gone():
+    need_context_switches()
     script = ("import os, time\n"
               "if os.fork(): os._exit(0)\n"
               "end = time.monotonic() + 2.8\n"

@@ -31,7 +31,7 @@ def column(refresh, name, key="symbol", event=0):
 
 
 def share(screen, function):
-    found = re.search(rf"([\d.]+)% +\S+ +\[\.\] {function}$", screen, re.M)
+    found = re.search(rf"([\d.]+)% +(?:\S+ +)?\[\.\] {function}$", screen, re.M)
     return float(found[1]) if found else None
 
 
