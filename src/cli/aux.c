@@ -32,6 +32,9 @@ static struct error *trace_read(struct trace *trace, const char *path)
 	TRY(trace_streams_read(&trace->streams, trace->source, &trace->others));
 	vec_for_each(record, &trace->others)
 		TRY(ledger_read_record(&trace->source->ledger, record));
+	if (!trace->streams.streams.count && trace->source->info.trace.kind)
+		return error_failed("its hardware trace is empty: no code ran in its modes, or "
+				    "within its --filter");
 	if (!trace->streams.streams.count)
 		return error_failed(
 			"it has no hardware trace; 'kymo record -e intel_pt//u' makes one");

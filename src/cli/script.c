@@ -82,6 +82,8 @@ static void choose_call_trace(struct settings *settings)
 		.errors = true,
 	};
 	settings->style.shows_nanoseconds = true;
+	/* With neither field, an ordinary sample would be a line that says nothing. */
+	settings->style.only_decoded = !(fields->added & (FIELD_IP | FIELD_EVENT));
 	fields->removed |= (FIELD_IP | FIELD_ADDR | FIELD_EVENT | FIELD_PERIOD) & ~fields->added;
 	fields->added |= FIELD_CALLINDENT | (settings->shows_returns ? FIELD_FLAGS : 0);
 }

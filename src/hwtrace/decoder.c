@@ -169,6 +169,13 @@ static int compare_segments(const void *a, const void *b)
 	return COMPARE(left->time, right->time) ?: COMPARE(left, right);
 }
 
+static bool has_bytes(const segment_list *segments, size_t from)
+{
+	while (from < segments->count && !segments->items[from].size)
+		from++;
+	return from < segments->count;
+}
+
 static struct error *add_lane(struct trace_decoder *decoder, const struct trace_stream *stream)
 {
 	struct lane lane = { .state = { stream->cpu, history_task(&decoder->history, stream->tid) },
@@ -176,11 +183,11 @@ static struct error *add_lane(struct trace_decoder *decoder, const struct trace_
 
 	TRY(stream_cut(stream, &decoder->context, decoder->finders.items[0], &decoder->segments));
 	lane.end_segment = decoder->segments.count;
-	if (lane.segment == lane.end_segment && stream->size)
-		return ledger_add_detail(&decoder->source->ledger, LOSS_UNDECODED_TRACES,
-					 "a stream of %" PRIu64
-					 " bytes has no point at which decoding can start",
-					 stream->size);
+	if (stream->size && !has_bytes(&decoder->segments, lane.segment))
+		TRY(ledger_add_detail(&decoder->source->ledger, LOSS_UNDECODED_TRACES,
+				      "a stream of %" PRIu64
+				      " bytes has no point at which decoding can start",
+				      stream->size));
 	if (lane.segment == lane.end_segment)
 		return NULL;
 	lane.state.time = decoder->segments.items[lane.segment].time;

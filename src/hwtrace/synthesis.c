@@ -13,6 +13,7 @@ struct call_stack {
 	u64_vec returns;
 	const struct synthesis_lane *lane; /* in which the thread last ran */
 	uint64_t holes; /* of that lane, then */
+	bool is_out_of_range; /* it has branched to code that an address filter leaves out */
 };
 
 static struct error *add_event(struct source *source, const struct trace_context *context,
@@ -218,6 +219,18 @@ static void pop_call(u64_vec *returns, uint64_t to)
 	}
 }
 
+/* A call that jumps out of a filter's range, as through the PLT, returns unseen. */
+static void cross_edge(struct call_stack *stack, const struct step *step)
+{
+	u64_vec *returns = &stack->returns;
+
+	if (stack->is_out_of_range && (step->flags & BRANCH_TRACE_BEGIN) && returns->count &&
+	    *vec_last(returns) == step->to)
+		returns->count--;
+	stack->is_out_of_range = (step->flags & BRANCH_TRACE_END) &&
+				 !(step->flags & (BRANCH_ASYNC | BRANCH_SYSTEM | BRANCH_INTERRUPT));
+}
+
 static bool wants_branch(const struct itrace_options *options, unsigned flags)
 {
 	return (flags & options->branches) &&
@@ -241,8 +254,10 @@ static struct error *take_run(struct synthesis *synthesis, struct synthesis_lane
 {
 	if (synthesis->instructions)
 		TRY(count_instructions(synthesis, lane, step, out));
-	if (step->flags & BRANCH_EDGES)
+	if (step->flags & BRANCH_EDGES) {
 		lane->is_following = step->flags & BRANCH_TRACE_BEGIN;
+		cross_edge(lane->stack, step);
+	}
 	if (branch_is_plain(step->flags & ~BRANCH_TRACE_END, BRANCH_RETURN))
 		pop_call(&lane->stack->returns, step->to);
 	if (wants_branch(&synthesis->options, step->flags))

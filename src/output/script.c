@@ -304,6 +304,8 @@ static struct error *take_sample(void *context, unsigned number, struct resolver
 		record_dump(sample->record, session_arch(script->session), out);
 		return NULL;
 	}
+	if (script->style->only_decoded && !sample->event->decoded)
+		return NULL;
 	TRY(fields_of(script, worker, sample->event, &fields));
 
 	bool with_stack = (fields & FIELD_IP) && !script->style->hides_stacks &&

@@ -11,6 +11,7 @@
 struct script_style {
 	struct field_selection fields;
 	bool hides_stacks;
+	bool only_decoded; /* leaves out the samples that are not from a hardware trace */
 	bool shows_nanoseconds;
 	bool with_inlines;
 	uint32_t shown_records; /* a bit for each type of kernel record to be shown among the

@@ -172,15 +172,18 @@ def time_slices(path, length):
 
 
 class PtRecording(Traced):
-    """`lost` and `overflowed` are ranges of step numbers that the main thread's trace lacks."""
+    """`lost` and `overflowed` are ranges of step numbers that the main thread's trace lacks.
+
+    `only` is the range of an address filter.
+    """
 
     def __init__(self, path, per_cpu=True, timed=True, compresses=True, defers=False,
                  with_kernel=False, lost=(), overflowed=(), sync_bytes=2048, slice_steps=20_000,
-                 **options):
+                 only=range(2**64), **options):
         super().__init__(INTEL_PT, per_cpu, timed * TSC_BIT | (not compresses) * NORETCOMP_BIT,
                          **options)
         self.timed, self.compresses, self.defers = timed, compresses, defers
-        self.with_kernel, self.sync_bytes = with_kernel, sync_bytes
+        self.with_kernel, self.sync_bytes, self.only = with_kernel, sync_bytes, only
         self.pid, self.lost, self.overflowed = path.pid, lost, overflowed
         self.packets = {}
         self.describe(path)
@@ -200,7 +203,8 @@ class PtRecording(Traced):
         ring.data = out.data
         self.event(SWITCH, b"", *who, tsc_at(first.at) - 2)
         out.sync(self.tsc(first))
-        out.address(out.TIP_PGE, first.ip)
+        if first.ip in self.only:
+            out.address(out.TIP_PGE, first.ip)
         for hole, part in groupby(steps, self.hole_of):
             part = list(part)
             if not hole:
@@ -217,7 +221,7 @@ class PtRecording(Traced):
                 out.calls, out.last_ip = [], 0
                 out.stamp(self.tsc(part[-1]))
                 out.address(out.FUP, part[-1].to)
-        if last.to:
+        if last.to and last.to in self.only:
             out.stamp(self.tsc(last, 2))
             out.address(out.FUP, last.to)
             out.address(out.TIP_PGD)
@@ -243,6 +247,9 @@ class PtRecording(Traced):
 
     def follow(self, out, steps):
         for step in steps:
+            if step.ip not in self.only or (step.to and step.to not in self.only):
+                self.cross_filter(out, step)
+                continue
             if len(out.data) - out.last_sync > self.sync_bytes:
                 out.sync(self.tsc(step), step.ip)
             if step.kind == CONDITIONAL:
@@ -262,6 +269,13 @@ class PtRecording(Traced):
                 out.address(out.TIP, step.to)
             if step.kind in (CALL, INDIRECT_CALL):
                 out.calls = out.calls[1 - REMEMBERED_CALLS:] + [step.ip + step.size]
+
+    def cross_filter(self, out, step):
+        if step.ip in self.only:
+            out.address(out.TIP_PGD, step.to)
+        elif step.to and step.to in self.only:
+            out.stamp(self.tsc(step))
+            out.address(out.TIP_PGE, step.to)
 
     def call_kernel(self, out, step):
         out.stamp(self.tsc(step))

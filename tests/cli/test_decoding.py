@@ -224,11 +224,24 @@ def test_padding_does_not_complete_an_address_that_was_cut_short(path):
         assert [branch[1:] for branch in branches(kymo)[path.pid][1:]] == expected
 
 
-def test_a_stream_without_a_sync_point_is_not_passed_over_in_silence(path):
+@pytest.mark.parametrize("second_offset", [32, 4096])
+def test_a_stream_without_a_sync_point_is_not_passed_over_in_silence(path, second_offset):
     made = hw.Traced(hw.INTEL_PT)
-    made.piece(made.ring(0, path.pid), b"\xfe" * 64, 0)
+    for offset in 0, second_offset:
+        made.piece(made.ring(0, path.pid), b"\xfe" * 32, offset)
     made.write()
     assert "64 bytes has no point at which decoding can start" in kymo("report").stderr
+
+
+def test_calls_that_leave_a_filters_range_return(path, traced):
+    """Only the program is traced, so its calls to libc end unseen, after a jump from the PLT."""
+    own = [one for one in path.mappings if str(one.path) == str(traced)]
+    only = range(min(one.start for one in own), max(one.start + one.size for one in own))
+    hw.PtRecording(path, per_cpu=False, compresses=False, only=only).store().write()
+    calls = kymo("script", "--call-trace").stdout
+    assert errors() == []
+    indents = Counter(re.findall(r"traced +(\d+) .*?:(.*)rand_r@plt", calls))
+    assert list(indents.values()) == [12 * ROUNDS] * 2
 
 
 def test_user_code_is_followed_again_after_the_kernel(path):

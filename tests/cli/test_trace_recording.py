@@ -84,6 +84,18 @@ def test_each_call_goes_to_its_thread(model, options):
     assert not DECODES or decoded_calls(decoder=kymo) == model.calls()
 
 
+@pytest.mark.skipif(not DECODES, reason="kymo was built without libipt")
+def test_a_call_trace_has_no_empty_lines_for_ordinary_samples(model):
+    model.record(f"{PT} -e page-faults/period=1/u", "run=10")
+    assert kymo("script", "--call-trace").stdout == ""  # the model traces no call instruction
+    assert "page-faults" in kymo("script", "--call-trace", "-F", "+event").stdout
+
+
+def test_an_empty_trace_is_called_empty(model):
+    assert "the trace is empty" in model.record(PT, "").stderr
+    assert_one_error(kymo("aux", "list", status=1), "trace is empty")
+
+
 def test_through_a_pipe(model):
     recording = model.record(f"{PT} -m ,16K -o -", "run=900 child=900 run=10", text=False).stdout
     assert decoded_calls("-i", "-", input=recording, text=False) == model.calls()
