@@ -17,8 +17,10 @@ struct binding {
 };
 
 /* For a table whose members have the names of the library's functions, less their prefix. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the prefix is joined to a string */
 #define BINDING(table, prefix, member) \
 	((struct binding){ prefix #member, (void *)&(table)->member })
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* It fails unless the library has every one of the symbols. */
 MUST_USE struct error *optional_library_bind(struct optional_library library,
