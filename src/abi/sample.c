@@ -4,6 +4,10 @@
 #include "base/cursor.h"
 
 #define WORD sizeof(uint64_t)
+#define HEAD_FIELDS \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
+	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | \
+	 PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN)
 
 static inline uint64_t word_if(struct cursor *cursor, uint64_t present)
 {
@@ -91,7 +95,11 @@ bool sample_decode(const struct perf_event_attr *attr, const uint8_t *record,
 	struct cursor cursor = record_body(record);
 	uint64_t type = attr->sample_type;
 
-	*sample = blank;
+	/* In halves, since gcc copies the whole with a string instruction, which is slow to start.
+	 */
+	memcpy(sample, &blank, sizeof(blank) / 2);
+	memcpy((char *)sample + sizeof(blank) / 2, (const char *)&blank + sizeof(blank) / 2,
+	       sizeof(blank) / 2);
 	sample->misc = record_misc(record);
 	sample->id = word_if(&cursor, type & PERF_SAMPLE_IDENTIFIER);
 	sample->ip = word_if(&cursor, type & PERF_SAMPLE_IP);
@@ -116,7 +124,8 @@ bool sample_decode(const struct perf_event_attr *attr, const uint8_t *record,
 
 		sample->chain = (struct call_chain){ (const void *)chain.data, chain.size / WORD };
 	}
-	decode_tail(attr, &cursor, sample);
+	if (type & ~(uint64_t)HEAD_FIELDS)
+		decode_tail(attr, &cursor, sample);
 	return !cursor.failed;
 }
 

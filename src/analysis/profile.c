@@ -4,6 +4,11 @@
 struct partial {
 	struct profile profile;
 	u32_vec key; /* a struct stack */
+	/* The last sample is counted only with the next, once its place in the table has been
+	 * fetched. */
+	u32_vec held_key;
+	uint32_t held_hash;
+	struct moment held;
 	struct buffer context;
 	uint32_t context_id; /* of the last sample, which the next is likely to share */
 	char padding[64]; /* keeps the workers out of each other's cache lines */
@@ -28,18 +33,38 @@ static void collection_deinit(struct collection *collection)
 	vec_for_each(partial, &collection->partials) {
 		profile_deinit(&partial->profile);
 		vec_deinit(&partial->key);
+		vec_deinit(&partial->held_key);
 		buffer_deinit(&partial->context);
 	}
 	vec_deinit(&collection->partials);
+}
+
+static inline struct error *add_tally(struct profile *profile, uint32_t id, struct tally tally)
+{
+	TRY(vec_extend_to(&profile->tallies, (size_t)id + 1));
+	tally_add(&profile->tallies.items[id], tally);
+	return NULL;
 }
 
 struct error *profile_count_stack(struct profile *profile, const u32_vec *key, struct tally tally,
 				  uint32_t *id)
 {
 	TRY(intern(&profile->stacks, key->items, key->count * sizeof(uint32_t), id));
-	TRY(vec_extend_to(&profile->tallies, (size_t)*id + 1));
-	tally_add(&profile->tallies.items[*id], tally);
-	return NULL;
+	return add_tally(profile, *id, tally);
+}
+
+static struct error *count_held(struct partial *partial, const struct profile_options *options)
+{
+	struct profile *profile = &partial->profile;
+	const u32_vec *key = &partial->held_key;
+	struct moment *held = &partial->held;
+
+	if (!key->count)
+		return NULL;
+	TRY(intern_finish(&profile->stacks, key->items, key->count * sizeof(uint32_t),
+			  partial->held_hash, &held->stack));
+	TRY(add_tally(profile, held->stack, (struct tally){ 1, held->period }));
+	return options->keeps_moments ? vec_push(&profile->moments, *held) : NULL;
 }
 
 static bool is_same_context(const struct stack_context *a, const struct stack_context *b)
@@ -94,12 +119,14 @@ static struct error *take_sample(void *context, unsigned worker, struct resolver
 	if (sample->depth > replaced)
 		TRY(vec_append(&partial->key, sample->stack + replaced, sample->depth - replaced));
 
-	struct moment moment = { sample->fields.time, cost };
+	uint32_t hash = intern_begin(&partial->profile.stacks, partial->key.items,
+				     partial->key.count * sizeof(uint32_t));
 
-	TRY(profile_count_stack(&partial->profile, &partial->key, (struct tally){ 1, cost },
-				&moment.stack));
-	return collection->options->keeps_moments ? vec_push(&partial->profile.moments, moment) :
-						    NULL;
+	TRY(count_held(partial, collection->options));
+	SWAP(partial->key, partial->held_key);
+	partial->held_hash = hash;
+	partial->held = (struct moment){ sample->fields.time, cost };
+	return NULL;
 }
 
 static struct error *take_branches(void *context, unsigned worker, struct resolver *resolver,
@@ -184,6 +211,8 @@ struct error *profile_collect(struct profile *profile, struct session *session,
 	for (unsigned i = 0; i < collection.partials.count; i++)
 		collection.partials.items[i].profile.frames = session_frames(session, i);
 	TRY(session_read(session, &consumer));
+	vec_for_each(partial, &collection.partials)
+		TRY(count_held(partial, options));
 
 	*profile = collection.partials.items[0].profile;
 	collection.partials.items[0].profile = (struct profile){ 0 };

@@ -70,9 +70,18 @@ bool interner_find(const struct interner *table, const void *data, size_t size, 
 	return slot->id_plus_one != 0;
 }
 
-struct error *intern(struct interner *table, const void *data, size_t size, uint32_t *id)
+uint32_t intern_begin(const struct interner *table, const void *data, size_t size)
 {
 	uint32_t hash = (uint32_t)XXH3_64bits(data, size);
+
+	if (table->slots)
+		__builtin_prefetch(&table->slots[hash & (table->capacity - 1)]);
+	return hash;
+}
+
+struct error *intern_finish(struct interner *table, const void *data, size_t size, uint32_t hash,
+			    uint32_t *id)
+{
 
 	if (table->entries.count >= table->capacity / 2)
 		TRY(grow(table));
@@ -88,6 +97,11 @@ struct error *intern(struct interner *table, const void *data, size_t size, uint
 	}
 	*id = slot->id_plus_one - 1;
 	return NULL;
+}
+
+struct error *intern(struct interner *table, const void *data, size_t size, uint32_t *id)
+{
+	return intern_finish(table, data, size, (uint32_t)XXH3_64bits(data, size), id);
 }
 
 struct error *intern_string(struct interner *table, const char *text, const char **stored)

@@ -19,6 +19,11 @@ struct interner {
 void interner_deinit(struct interner *table);
 
 MUST_USE struct error *intern(struct interner *table, const void *data, size_t size, uint32_t *id);
+/* The same in two steps. The first starts to fetch what the second needs, so do something between
+ * them. */
+uint32_t intern_begin(const struct interner *table, const void *data, size_t size);
+MUST_USE struct error *intern_finish(struct interner *table, const void *data, size_t size,
+				     uint32_t hash, uint32_t *id);
 bool interner_find(const struct interner *table, const void *data, size_t size, uint32_t *id);
 /* Equal strings give equal pointers, which live as long as the table. */
 MUST_USE struct error *intern_string(struct interner *table, const char *text, const char **stored);

@@ -272,6 +272,8 @@ struct error *machine_view(struct machine *machine, uint32_t pid, uint32_t tid,
 		.process_comm = thread->leader->comm,
 		.user = address_space_retain(thread->leader->space),
 		.kernel = address_space_retain(machine->kernel),
+		.user_version = address_space_version(thread->leader->space),
+		.kernel_version = address_space_version(machine->kernel),
 	};
 	return NULL;
 }

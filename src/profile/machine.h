@@ -53,6 +53,9 @@ struct thread_view {
 	const char *process_comm;
 	struct address_space *user;
 	struct address_space *kernel;
+	/* Copies, since the roots' cache lines are busy with their counts of references. */
+	uint32_t user_version;
+	uint32_t kernel_version;
 };
 
 MUST_USE struct error *machine_view(struct machine *machine, uint32_t pid, uint32_t tid,

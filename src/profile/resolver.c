@@ -55,13 +55,14 @@ struct context {
 
 static struct context context_at(const struct thread_view *thread, enum frame_level level)
 {
-	const struct address_space *space = level == LEVEL_USER	  ? thread->user :
-					    level == LEVEL_KERNEL ? thread->kernel :
-								    NULL;
+	struct context context = { NULL, level, level << TAG_LEVEL_SHIFT };
 
-	return (struct context){ space, level,
-				 address_space_version(space) << TAG_VERSION_SHIFT |
-					 level << TAG_LEVEL_SHIFT };
+	if (level == LEVEL_USER || level == LEVEL_KERNEL) {
+		context.space = level == LEVEL_USER ? thread->user : thread->kernel;
+		context.tag |= (level == LEVEL_USER ? thread->user_version : thread->kernel_version)
+			       << TAG_VERSION_SHIFT;
+	}
+	return context;
 }
 
 static enum frame_level level_of_sample(const struct sample_fields *fields)
@@ -113,16 +114,38 @@ static struct error *add_frame(struct resolver *resolver, const struct context *
 	return frame_table_add(&resolver->frames, &frame, id);
 }
 
+static inline struct cached_frame *cache_slot(struct cached_frame *cache, uint64_t address,
+					      uint32_t tag)
+{
+	return &cache[hash_u64(address + tag) >> (64 - CACHE_BITS)];
+}
+
+static inline bool is_cached(const struct cached_frame *slot, uint64_t address, uint32_t tag)
+{
+	return slot->address == address && slot->tag == tag && slot->frame_plus_one;
+}
+
+/* Most of a report's time is spent here. It stops at a miss, and gives the count. */
+static size_t find_cached_run(struct cached_frame *cache, uint32_t tag,
+			      const unaligned_u64 *addresses, size_t count, uint32_t *frames)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct cached_frame *slot = cache_slot(cache, addresses[i], tag);
+
+		if (!is_cached(slot, addresses[i], tag) || chain_entry_is_marker(addresses[i]))
+			return i;
+		frames[i] = slot->frame_plus_one - 1;
+	}
+	return count;
+}
+
 static inline struct error *find_frame(struct resolver *resolver, const struct context *context,
 				       uint64_t address, bool is_return_address, uint32_t *id)
 {
 	uint32_t tag = context->tag | is_return_address;
-	struct cached_frame *cached =
-		&resolver->cache[hash_u64(address + tag) >> (64 - CACHE_BITS)];
+	struct cached_frame *cached = cache_slot(resolver->cache, address, tag);
 
-	if (__builtin_expect(cached->address != address || cached->tag != tag ||
-				     !cached->frame_plus_one,
-			     0)) {
+	if (__builtin_expect(!is_cached(cached, address, tag), 0)) {
 		TRY(add_frame(resolver, context, address, is_return_address, id));
 		*cached = (struct cached_frame){ address, tag, *id + 1 };
 	}
@@ -311,6 +334,13 @@ struct error *resolver_resolve(struct resolver *resolver, size_t max_depth, stru
 			       &resolver->stack.items[depth++]));
 		/* Not in the kernel, whose chains also hold interrupted addresses, with no mark. */
 		is_return_address = !is_exact && context.level == LEVEL_USER;
+
+		size_t run = find_cached_run(
+			resolver->cache, context.tag | is_return_address, chain.entries + i + 1,
+			MIN(chain.count - i - 1, max_depth - depth), resolver->stack.items + depth);
+
+		i += run;
+		depth += run;
 	}
 	sample->stack = resolver->stack.items;
 	sample->depth = depth;
