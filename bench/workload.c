@@ -39,8 +39,10 @@ __attribute__((noinline)) static unsigned descend(unsigned depth)
 
 	if (depth)
 		return descend(depth - 1) + locals[0];
-	for (int i = 0; i < STEPS_PER_ROUND; i++)
+	for (int i = 0; i < STEPS_PER_ROUND; i++) {
 		state = state * 5 + (state >> 7);
+		__asm__ volatile("" : "+r"(state));
+	}
 	return state;
 }
 

@@ -5,6 +5,13 @@
 #include <assert.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Since Linux 6.12, a thread that asks for shorter slices pre-empts those with longer ones. */
+#define PROMPT_SLICE_NS 500000
+#define PROMPT_NICENESS 10
 
 struct worker {
 	pthread_t thread;
@@ -39,6 +46,24 @@ int thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return errnum;
+}
+
+void thread_make_prompt(void)
+{
+	/* The first version of the kernel's struct sched_attr, which glibc lacks before 2.41. */
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} attr = { sizeof(attr), SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
+		   .runtime = PROMPT_SLICE_NS };
+
+	if (sched_getscheduler(0) != SCHED_OTHER)
+		return;
+	syscall(SYS_sched_setattr, 0, &attr, 0);
+	setpriority(PRIO_PROCESS, 0, attr.nice - PROMPT_NICENESS);
 }
 
 static void *run_worker(void *argument)

@@ -21,3 +21,5 @@ MUST_USE struct error *workers_run(unsigned count, worker_fn *work, void *contex
 
 /* pthread_create() with signals blocked, so that the application's threads get them all. */
 int thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
+/* Asks for the calling thread to get a CPU soon after it wakes, as far as this user may. */
+void thread_make_prompt(void);

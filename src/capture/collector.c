@@ -125,6 +125,7 @@ static void *run(void *context)
 {
 	struct collector *collector = context;
 
+	thread_make_prompt();
 	handover_finish(&collector->handover, drain_until_over(collector));
 	return NULL;
 }

@@ -1,19 +1,15 @@
 #include "hwtrace/libipt.h"
 
-#include <dlfcn.h>
-#include <stdbool.h>
+#include "base/optional_library.h"
 
-#define LIBRARY "libipt.so.2"
-
-#define LOOK_UP(name) is_whole = is_whole && (ipt->name = dlsym(library, "pt_" #name));
+#define BIND(name) BINDING(ipt, "pt_", name),
 
 struct error *libipt_load(struct libipt *ipt)
 {
-	void *library = dlopen(LIBRARY, RTLD_NOW);
-	bool is_whole = library;
+	const struct binding bindings[] = { LIBIPT_FUNCTIONS(BIND){ 0 } };
 
-	LIBIPT_FUNCTIONS(LOOK_UP)
-	return is_whole ? NULL :
-			  error_failed("decoding Intel's traces needs libipt; install libipt2 (%s)",
-				       dlerror());
+	return error_context(
+		optional_library_bind((struct optional_library){ "libipt.so.2", "libipt2" },
+				      bindings),
+		"cannot decode Intel's traces");
 }

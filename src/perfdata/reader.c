@@ -280,6 +280,7 @@ struct error *perfdata_open(const char *path, struct source **source)
 			return error_failed(
 				"it is one part of a recording; give the directory that holds it");
 	}
+	opened->never_waits = reader->parts.items[0]->input.mapping;
 	reader->is_described = true;
 	TRY(tracing_data_name_events(buffer_bytes(&opened->info.tracing_data),
 				     &opened->info.events));

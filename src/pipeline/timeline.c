@@ -186,7 +186,7 @@ struct error *timeline_next(struct timeline *timeline, struct timeline_batch *ba
 		if (timeline->arrivals.is_last)
 			return add_leftovers(timeline, batch);
 		/* A live source would wait for more, and hold up what we have. */
-		if (batch->items.count || timeline->is_paused)
+		if ((batch->items.count && !timeline->source->never_waits) || timeline->is_paused)
 			break;
 		TRY(pull(timeline));
 		timeline->is_paused = timeline->pause_at && monotonic_ns() >= timeline->pause_at;

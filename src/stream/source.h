@@ -30,6 +30,7 @@ struct source {
 	void (*destroy)(struct source *source);
 	struct recording_info info;
 	struct ledger ledger;
+	bool never_waits; /* all of it is there already */
 	struct reading_progress *progress; /* or NULL */ /* the stages downstream add to it too */
 };
 

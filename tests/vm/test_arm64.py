@@ -100,7 +100,8 @@ def test_a_recording_reads_the_same_on_the_host(guest, command, tmp_path):
     here = kymo(command, "--no-inline", "-i", guest.recording("travel"),
                 env={"HOME": str(tmp_path)})
     assert here.stdout == there.stdout
-    assert here.stderr.startswith(there.stderr) and "missing" not in there.stderr
+    assert here.stderr.startswith(there.stderr)
+    assert not ledger_count(there.stderr, "binar(?:y|ies) missing")
 
 
 @pytest.mark.parametrize("name", ["split", "counters"])
