@@ -17,7 +17,7 @@ struct table_column {
 	const char *header; /* for people */
 	const char *key; /* for programs */
 	enum column_kind kind;
-	size_t width; /* the least, at first; it grows with the cells */
+	uint32_t width; /* the least, at first; it grows with the cells */
 	bool is_spare; /* a screen may leave it out, to make room for the last column */
 	bool is_hidden; /* from text */
 };
