@@ -51,6 +51,8 @@ static struct error *resolve(struct watchpoints *watchpoints, struct event_spec 
 	struct found_variable variable;
 
 	TRY(variable_search(spec->variable, &watchpoints->files, search, &variable));
+	if (spec->attr.bp_type == HW_BREAKPOINT_X && !variable.is_code)
+		return error_usage("it is a variable, and is never executed; give w or rw");
 	TRY(choose_length(spec, &variable, notices));
 	/* Files are mapped at whole pages, so this checks their variables' alignment too. */
 	TRY(breakpoint_aim(&spec->attr, variable.extent.address, variable.is_code));

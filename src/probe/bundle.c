@@ -25,6 +25,7 @@ struct error *probe_bundle_format(const struct probe_subject *subject, const pro
 	else
 		buffer_puts(out, "kernel\n");
 	probe_cache_format(entries, out);
+	buffer_puts(out, "end\n");
 	return buffer_check(out);
 }
 
@@ -55,6 +56,10 @@ static struct error *parse(struct slice text, struct probe_bundle *bundle)
 		return error_failed("its third line must name a binary, a module or the kernel");
 	for (const char *at = text.data; at < rest.data; at++)
 		number += *at == '\n';
+	rest.size = (size_t)(slice_trim(rest).data - rest.data) + slice_trim(rest).size;
+	if (!slice_eat_suffix(&rest, "\nend"))
+		return error_failed(
+			"its last line is not 'end', so it may be cut off; copy it again");
 	return probe_cache_parse(&bundle->entries, rest, number);
 }
 

@@ -158,8 +158,10 @@ def test_saved_probes_are_checked(saved, program):
     other = program("probed.c", "-DFACTOR=3")
     assert_one_error(kymo("probe", "-x", other, "--load", "app.probes", status=1), "build id")
     assert_one_error(kymo("probe", "--load", "app.probes", status=1), "-x")
-    with open("app.probes", "a") as file:
-        file.write("-:other/event\n")
-    lines = Path("app.probes").read_text().count("\n")
+    whole = Path("app.probes").read_text()
+    Path("app.probes").write_text(whole[:-9])
+    assert_one_error(kymo("probe", "-x", saved, "--load", "app.probes", status=1), "cut off")
+    Path("app.probes").write_text(whole.removesuffix("end\n") + "-:other/event\nend")
+    lines = whole.count("\n")
     assert_one_error(kymo("probe", "-x", saved, "--load", "app.probes", status=1), f"line {lines}")
     assert not (Path.home() / ".debug").exists()

@@ -114,6 +114,7 @@ def test_an_ambiguous_name_lists_choices_that_work(build):
     ("mem:config->limit:w", 2, ["pointer"]),
     ("mem:counter/3:w", 2, ["1, 2, 4 or 8"]),
     ("mem:counter:wx", 2, ["neither r nor w"]),
+    ("mem:counter:x", 2, ["never executed"]),
     ("mem:strlen@libc", 1, ["indirect function"]),
     ("mem:nothing_at_all:w", 1, ["not in watched or its libraries"]),
 ])
