@@ -19,8 +19,7 @@ static const struct loss_description descriptions[LOSS_KINDS] = {
 				"wrong names" },
 	[LOSS_TRUNCATED_STACKS] = { "truncated_stacks", "stack truncated", "stacks truncated",
 				    "they are over 64 KB deep, or pass an untouched buffer, a "
-				    "missing "
-				    "binary or code without unwind tables; they hang under "
+				    "missing binary or code without unwind tables; they hang under "
 				    "[truncated]" },
 	[LOSS_BROKEN_CHAINS] = { "broken_chains", "frame-pointer stack broke off",
 				 "frame-pointer stacks broke off",

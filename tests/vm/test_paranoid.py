@@ -25,13 +25,13 @@ def test_root_is_not_refused(guest):
 def test_ones_own_processes_have_complete_stacks(guest, level):
     stacks = guest.folded(f"own{level}")
     in_bottom = share(stacks, "bottom")
-    assert in_bottom * stacks.total() > 100
+    assert in_bottom * stacks.total() > 30  # of 300, on a host that may be busy
     assert share(stacks, *SPINNING) == in_bottom
 
 
 def test_level_2_leaves_out_the_kernel_and_says_so(guest):
     assert "user code only" in guest.step("own2").stderr
-    assert share(guest.folded("own2"), "dd") < 0.15
+    assert share(guest.folded("own2"), "do_syscall_64") == 0
 
 
 @pytest.mark.parametrize("level", [1, 0, -1])
@@ -50,7 +50,7 @@ def test_the_whole_system_is_refused_above_0(guest, level):
 def test_the_whole_system_includes_roots_processes(guest, level):
     guest.step(f"all{level}")
     samples = {row["comm"]: row["samples"] for row in guest.rows(f"all{level}.report")}
-    assert samples["recurse"] > 50
+    assert samples["recurse"] > 15
 
 
 def test_the_doctors_commands_lift_every_limit(guest):

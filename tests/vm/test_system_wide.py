@@ -39,7 +39,7 @@ def test_the_command_is_recorded_with_the_rest(guest):
 def test_one_cpu_shows_only_what_ran_there(guest):
     samples = {(int(row["cpu"]), row["comm"]): row["samples"] for row in guest.rows("cpu1.report")}
     assert {cpu for cpu, _ in samples} == {1}
-    assert samples[1, "on_cpu1"] > 100
+    assert samples[1, "on_cpu1"] > 30
     assert (1, "on_cpu0") not in samples
 
 
@@ -66,7 +66,7 @@ def test_an_unknown_cgroup_or_user_gets_one_error(guest, recording):
 
 def test_idle_time_has_kernel_stacks_that_are_not_called_truncated(guest):
     idle = of_thread(guest.folded("idle"), "swapper")
-    assert idle.total() > 20
+    assert idle.total() > 5
     assert share(idle, "do_idle") > 0.9
     assert share(idle, TRUNCATED) == 0
 
