@@ -1,17 +1,18 @@
 """Whether kymo and a peer said the same. A check takes their commands, and lists what differs."""
 
 import gzip
-import itertools
 import json
 import re
 import subprocess
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from measure import output_of
 
 REPORT_ROW = re.compile(r"^ +(\d+\.\d\d)%.*?(?:\[[.k]\] (\S+)| (\S+\.[chS]:\d+)) *$", re.MULTILINE)
 LEAST_PERCENT_COMPARED = 0.05
-SCRIPT_LINES_COMPARED = 20_000
+FRAME = re.compile(r"\t *(?!f{16})([0-9a-f]+) (.*?)(?:\+0x\w+)? \([^()]*\)$")
+SAMPLES_COMPARED = 1000
 LEAST_SHARE_ALIKE = 0.95
 
 
@@ -33,22 +34,44 @@ def of_reports(ours: list[str], theirs: list[str]) -> list[str]:
             if abs(our_rows.get(name, 0) - share) > 0.01 * share + 0.05]
 
 
-def first_samples(command: list[str]) -> list[list[str]]:
-    """The words of each sample's own line, and the address of its innermost frame."""
+@dataclass
+class Sample:
+    words: list[str]  # of its own line
+    addresses: list[str] = field(default_factory=list)  # one for each inlined call too
+    names: list[str] = field(default_factory=list)
+
+
+def first_samples(command: list[str]) -> list[Sample]:
+    samples: list[Sample] = []
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
                           text=True) as process:
-        lines = list(itertools.islice(process.stdout or [], SCRIPT_LINES_COMPARED))
+        for line in process.stdout or []:
+            if frame := FRAME.match(line):
+                if frame[2] != "[truncated]":
+                    samples[-1].addresses.append(frame[1])
+                    samples[-1].names.append(frame[2])
+            elif line.strip() and line[0] != "\t":
+                if len(samples) == SAMPLES_COMPARED:
+                    break
+                samples.append(Sample(line.split()))
         process.kill()
-    return [line.split() + (following.split()[:1] if following.startswith("\t") else [])
-            for line, following in zip(lines, lines[1:]) if line.strip() and line[0] != "\t"]
+    return samples
+
+
+def are_alike(ours: Sample, theirs: Sample) -> bool:
+    """Where perf gives up on a stack, kymo's goes on. The two may choose different aliases."""
+    pairs = [(mine, name) for mine, name in zip(ours.names, theirs.names) if name != "[unknown]"]
+    return (ours.words == theirs.words
+            and ours.addresses[:len(theirs.addresses)] == theirs.addresses
+            and 2 * sum(mine == name for mine, name in pairs) >= len(pairs))
 
 
 def of_scripts(ours: list[str], theirs: list[str]) -> list[str]:
     pairs = list(zip(first_samples(ours), first_samples(theirs)))
-    unlike = [pair for pair in pairs if pair[0] != pair[1]]
-    if pairs and len(unlike) <= (1 - LEAST_SHARE_ALIKE) * len(pairs):
+    unlike = [pair for pair in pairs if not are_alike(*pair)]
+    if len(pairs) - len(unlike) >= LEAST_SHARE_ALIKE * SAMPLES_COMPARED:
         return []
-    return [f"{len(unlike)} of the first {len(pairs)} samples, such as {unlike[:1]}"]
+    return [f"{len(unlike)} of the first {len(pairs)} samples, such as {unlike[-1:]}"]
 
 
 def with_samply(ours: list[str], theirs: list[str]) -> list[str]:

@@ -14,7 +14,7 @@ import inputs
 from measure import Tools, output_of, parse_tools, print_heading, print_row, timed_in_turn
 
 ROUNDS = "5000"
-REPEATS = 3
+REPEATS = 7
 NOBODY = 65534
 USUAL_LOCKED_MEMORY = 8 << 20
 OUTPUT = ["-o", "bench.data"]
@@ -79,12 +79,19 @@ def print_costs(tools: Tools) -> None:
 def print_floods(tools: Tools) -> None:
     """A workload on each CPU."""
     flood = "./workload syscalls 1000000 & " * len(os.sched_getaffinity(0)) + "wait"
-    print_heading("A flood of tracepoints, with rings of", "perf loses", "kymo loses")
+    # As root, kymo's draining thread raises its priority. Only the recorder's is to be raised.
+    recorders: dict[str, tuple[list[str], list[str]]] = {
+        "perf loses": ([tools.perf], []),
+        "perf at nice −10": (["nice", "-n", "-10", tools.perf], ["nice", "-n", "10"]),
+        "kymo": ([tools.kymo], []),
+    }
+    print_heading("A flood of tracepoints, with rings of", *recorders)
     for size in "512K", "4M":
-        lost: dict[str, list[float]] = {tools.perf: [], tools.kymo: []}
-        for tool in REPEATS * list(lost):
-            run([tool, "record", *OUTPUT, "-m", size, "-e", "raw_syscalls:*", "sh", "-c", flood])
-            lost[tool].append(take_lost_share(tools))
+        lost: dict[str, list[float]] = {name: [] for name in recorders}
+        for name, (recorder, prefix) in REPEATS * list(recorders.items()):
+            run([*recorder, "record", *OUTPUT, "-m", size, "-e", "raw_syscalls:*", *prefix,
+                 "sh", "-c", flood])
+            lost[name].append(take_lost_share(tools))
         print_row(size, *(f"{statistics.median(shares):.2%}" for shares in lost.values()))
 
 
