@@ -117,8 +117,8 @@ static struct error *lose(struct walk *walk, enum trace_error code)
 
 static struct error *fail(struct walk *walk, int status)
 {
-	if (status == -pte_nomem)
-		return error_no_memory();
+	/* pte_nomem is a bad packet too: libipt allocates nothing here, but its queue of events can
+	 * fill. */
 	if (status == -pte_bad_query)
 		return lose(walk, TRACE_MISMATCH);
 	if (status != -pte_eos)

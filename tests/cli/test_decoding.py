@@ -364,3 +364,12 @@ def test_a_damaged_trace_gives_errors_and_nothing_worse(path):
     assert kymo(*command, "--workers", 1).stdout == kymo(*command, "--workers", 3).stdout
     assert {"3", "5", "6"} <= {error[2] for error in errors()}
     json.loads(kymo("export", "-f", "trace").stdout)
+
+
+def test_more_events_than_libipt_can_queue_are_an_error_in_the_trace(path):
+    made = hw.PtRecording(path)
+    for ring in made.rings.values():
+        after_sync = ring.data.index(b"\x02\x23") + 2
+        ring.data = ring.data[:after_sync] + b"\x99\x01" * 64 + ring.data[after_sync:]
+    made.store().write()
+    assert errors()
