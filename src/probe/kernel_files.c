@@ -82,13 +82,28 @@ static uint64_t address_of(const struct symbol_table *table, const char *name)
 	return symbol ? symbol->start : 0;
 }
 
+/* Such a label is neither a function nor a variable, and so is not in our table of symbols. */
+static uint64_t linker_label(const struct elf_file *vmlinux, const char *name)
+{
+	struct elf_section table = elf_file_section(vmlinux, ".symtab");
+	Elf_Data *data = table.handle ? elf_getdata(table.handle, NULL) : NULL;
+	GElf_Sym symbol;
+
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		if (GELF_ST_TYPE(symbol.st_info) == STT_NOTYPE &&
+		    strcmp(elf_strptr(vmlinux->elf, table.header.sh_link, symbol.st_name) ?: "",
+			   name) == 0)
+			return symbol.st_value;
+	}
+	return 0;
+}
+
 /* Reads the addresses that the linker has gathered between two symbols. */
-static struct error *read_addresses(const struct symbol_table *table,
-				    const struct elf_file *vmlinux, const char *start_name,
+static struct error *read_addresses(const struct elf_file *vmlinux, const char *start_name,
 				    const char *stop_name, u64_vec *addresses)
 {
-	uint64_t start = address_of(table, start_name);
-	uint64_t size = address_of(table, stop_name) - start;
+	uint64_t start = linker_label(vmlinux, start_name);
+	uint64_t size = linker_label(vmlinux, stop_name) - start;
 	uint64_t offset;
 
 	if (!start || size > (uint64_t)vmlinux->status.st_size ||
@@ -113,7 +128,7 @@ static struct error *add_blacklist(struct symbol_table *table, const struct elf_
 {
 	AUTO_FREE u64_vec functions = { 0 };
 
-	TRY(read_addresses(table, vmlinux, "__start_kprobe_blacklist", "__stop_kprobe_blacklist",
+	TRY(read_addresses(vmlinux, "__start_kprobe_blacklist", "__stop_kprobe_blacklist",
 			   &functions));
 	vec_for_each(function, &functions) {
 		const struct symbol *symbol = symbol_table_at(table, *function);
@@ -144,7 +159,7 @@ static struct error *add_untraced(struct symbol_table *table, const struct elf_f
 
 	if (vmlinux->header.e_machine != EM_X86_64 || !refuses_untraced(vmlinux))
 		return NULL;
-	TRY(read_addresses(table, vmlinux, "__start_mcount_loc", "__stop_mcount_loc", &hooks));
+	TRY(read_addresses(vmlinux, "__start_mcount_loc", "__stop_mcount_loc", &hooks));
 	vec_for_each(hook, &hooks) {
 		const struct symbol *symbol = symbol_table_at(table, *hook);
 
