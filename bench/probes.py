@@ -38,8 +38,13 @@ def main() -> int:
                             "vfs_read $params"]
     print("\n| Binary | Probe | perf | kymo | Ratio |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as home:
-        os.environ["HOME"] = home  # so that neither tool has a cache
+        os.environ["HOME"] = home  # so that neither tool has a cache yet
         agreed = [run_case(*case, options.kymo, options.perf) for case in cases.items()]
+        saved = f"{home}/saved.probes"
+        output_of([options.kymo, "probe", "-x", LIBC, "--output", saved, "-a", "getenv $params"])
+        output_of([options.kymo, "probe", "-x", LIBC, "--load", saved])
+        agreed.append(run_case("libc, cached", cases["libc, compressed"], options.kymo,
+                               options.perf))
     return 0 if all(agreed) else 1
 
 
