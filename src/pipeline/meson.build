@@ -20,6 +20,7 @@ library_sources += files(
   'record/unsampled.c',
   'sequencer.c',
   'session.c',
+  'session_read.c',
   'slow_calls.c',
   'stage_stacks.c',
   'stages/counter_groups.c',
