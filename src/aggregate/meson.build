@@ -18,6 +18,7 @@ library_sources += files(
   'metrics/topdown.c',
   'rows/histogram.c',
   'rows/histogram_paths.c',
+  'rows/histogram_shape.c',
   'rows/memory_keys.c',
   'rows/sample_keys.c',
   'rows/sort_keys.c',
