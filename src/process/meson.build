@@ -5,6 +5,7 @@ library_sources += files(
   'jit_schedule.c',
   'machine.c',
   'mapped_binary.c',
+  'mappings.c',
   'moved_code.c',
   'runtime_names.c',
   'versions.c',
