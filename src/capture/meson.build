@@ -1,5 +1,6 @@
 library_sources += files(
   'open/address_filter.c',
+  'open/attrs.c',
   'open/catalogue.c',
   'open/core_kinds.c',
   'open/counters.c',
