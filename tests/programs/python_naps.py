@@ -65,11 +65,15 @@ def größe_函数():
 
 def reuse_addresses():
     """Each function is freed before the next is made, and differs from it in one thing."""
-    for name, file, gap in [*((f"made_{i}", "made", 0) for i in range(10)),
-                            *(("made", f"made_{i}", 0) for i in range(10)),
-                            *(("made", "made", 40 * i) for i in range(10))]:
+    filler = "\n _ = nap" * 60  # it makes the line table long
+    bodies = [*("\n" * 40 * i + "\n nap()" for i in range(10)),
+              *("\n" * i + "\n nap()" + filler for i in range(4, 8)),
+              *(filler + "\n" * i + "\n return nap()" for i in range(4, 8))]
+    for name, file, body in [*((f"made_{i}", "made", "\n nap()") for i in range(10)),
+                             *(("made", f"made_{i}", "\n nap()") for i in range(10)),
+                             *(("made", "made", body) for body in bodies)]:
         names = {"nap": nap}
-        exec(compile(f"def {name}():" + "\n" * gap + "\n nap()", file, "exec"), names)
+        exec(compile(f"def {name}():{body}", file, "exec"), names)
         names.pop(name)()
 
 

@@ -5,6 +5,9 @@
  *
  * The verifier checks a global function once, and not at each call. So the steps of the loops are
  * global functions, and they keep their state in a map.
+ *
+ * Nearly all the time goes to calls that read the process. Each costs about the same whatever its
+ * size, so the program makes few and large ones: three to five for a frame.
  */
 #include "capture/bpf/side_message.h"
 #include "runtimes/python/protocol.h"
@@ -27,6 +30,9 @@
 #define SENT_TABLES 4
 #define SENT_PAIRS 2048
 #define THREAD_SLOTS 2048
+#define SMALLEST_PAGE 4096
+#define FRAME_WINDOW 1024 /* bytes before a frame that are read with it */
+#define HASHED_TABLE_WORDS 24
 
 /* The kernel lets only programs with a licence like its own read memory. */
 char licence[] SEC("license") = "Dual MIT/GPL";
@@ -79,7 +85,9 @@ struct walker {
 	__u64 code_hash;
 	__u64 file;
 	__u64 file_hash;
-	__u8 frame_bytes[PYTHON_MAX_STRUCT + 8];
+	__u64 window_start; /* the address that `window` is a copy of */
+	__u64 window_end; /* a frame that starts before this address is in it whole */
+	__u8 window[FRAME_WINDOW + PYTHON_MAX_STRUCT + 8];
 	__u8 code_bytes[PYTHON_MAX_STRUCT + 8];
 	__u8 other_bytes[PYTHON_MAX_STRUCT + 8];
 
@@ -196,6 +204,29 @@ static __always_inline __u64 hash_tail(__u64 hash, __u64 end)
 	return mix(mix(mix(hash, words[0]), words[1]), words[2]);
 }
 
+/* All of a short line table; the size, the start and the end of a long one. */
+static __always_inline __u64 hash_line_table(struct walker *walker, __u64 hash, __u64 table)
+{
+	const struct python_layout *layout = &walker->process.layout;
+	__u64 data = layout->bytes_data;
+
+	/* If the next page is not there, the table ends before it. */
+	if (!read_struct(walker->other_bytes, table, data + 8ULL * (HASHED_TABLE_WORDS - 1)))
+		read_struct(walker->other_bytes, table, SMALLEST_PAGE - 8 - table % SMALLEST_PAGE);
+
+	__u64 left = MEMBER(__u64, walker->other_bytes, layout->object_length);
+
+	hash = mix(hash, left);
+	for (__u64 i = 0; i < HASHED_TABLE_WORDS; i++, left -= 8) {
+		__u64 word = MEMBER(__u64, walker->other_bytes, data + 8 * i);
+
+		if (left < 8) /* what follows belongs to another object */
+			return mix(hash, word & ((1ULL << 8 * left) - 1));
+		hash = mix(hash, word);
+	}
+	return hash_tail(hash, table + data + 8ULL * HASHED_TABLE_WORDS + left);
+}
+
 static __always_inline __u64 hash_str(struct walker *walker, __u64 str)
 {
 	struct extent text = find_text(walker, str);
@@ -205,27 +236,20 @@ static __always_inline __u64 hash_str(struct walker *walker, __u64 str)
 }
 
 /* A new code object often gets the address of a freed one, and so do its strings. */
-__noinline int hash_code(__u32 lane)
+static __always_inline __u64 hash_code(struct walker *walker)
 {
-	struct walker *walker = item_of(&walkers, lane);
-
-	if (!walker)
-		return 0;
-
 	const struct python_layout *layout = &walker->process.layout;
 	__u64 file = MEMBER(__u64, walker->code_bytes, layout->code_file);
 	__u64 table = MEMBER(__u64, walker->code_bytes, layout->code_line_table);
-	__u64 table_size = read_word(table + layout->object_length);
 	__u64 hash = mix(mix(walker->epoch, 0), walker->code);
 
 	if (file != walker->file)
 		walker->file_hash = hash_str(walker, file);
 	walker->file = file;
-	hash = mix(mix(hash, walker->file_hash), table_size);
+	hash = mix(hash, walker->file_hash);
 	hash = mix(hash, MEMBER(__u32, walker->code_bytes, layout->code_first_line));
 	hash = mix(hash, hash_str(walker, MEMBER(__u64, walker->code_bytes, layout->code_name)));
-	walker->code_hash = hash_tail(hash, table + layout->bytes_data + table_size) | 1;
-	return 0;
+	return hash_line_table(walker, hash, table) | 1;
 }
 
 static __always_inline __u64 *find_sent_pair(__u64 hash)
@@ -296,18 +320,42 @@ static __always_inline bool load_code(struct walker *walker, __u64 code)
 	return is_code_type(walker, MEMBER(__u64, walker->code_bytes, layout->object_type));
 }
 
-static __always_inline __s64 find_instruction(struct walker *walker)
+/*
+ * Returns a copy of the frame, or NULL. From 3.11, a frame usually lies just after its caller's, so
+ * one read gets several.
+ */
+static __always_inline const __u8 *load_frame(struct walker *walker, __u64 frame)
+{
+	const struct python_layout *layout = &walker->process.layout;
+	__u64 size = at_most(larger(layout->frame_instruction, layout->frame_mark & ~7),
+			     PYTHON_MAX_STRUCT) +
+		     8;
+
+	if (frame < walker->window_start || frame >= walker->window_end) {
+		__u64 before = layout->entries == ENTRIES_ALL ?
+				       0 :
+				       at_most(frame % SMALLEST_PAGE, FRAME_WINDOW);
+
+		if (!read_user(walker->window, before + size, frame - before))
+			return NULL;
+		walker->window_start = frame - before;
+		walker->window_end = frame + 1;
+	}
+	return walker->window + at_most(frame - walker->window_start, FRAME_WINDOW);
+}
+
+static __always_inline __s64 find_instruction(struct walker *walker, const __u8 *frame_bytes)
 {
 	const struct python_layout *layout = &walker->process.layout;
 	__u64 first = walker->code + layout->code_instructions;
 
 	if (!layout->code_instructions)
-		return (__s64)MEMBER(__s32, walker->frame_bytes, layout->frame_instruction) *
+		return (__s64)MEMBER(__s32, frame_bytes, layout->frame_instruction) *
 		       (layout->minor_version < 10 ? 1 : 2);
 	if (layout->frame_copy)
 		first = read_word(MEMBER(__u64, walker->code_bytes, layout->code_copies) + 8 +
-				  8ULL * MEMBER(__u32, walker->frame_bytes, layout->frame_copy));
-	return (__s64)(MEMBER(__u64, walker->frame_bytes, layout->frame_instruction) - first);
+				  8ULL * MEMBER(__u32, frame_bytes, layout->frame_copy));
+	return (__s64)(MEMBER(__u64, frame_bytes, layout->frame_instruction) - first);
 }
 
 /* In 3.10 and 3.11, each call of the interpreter has a cframe among its local variables. */
@@ -340,12 +388,14 @@ __noinline int step_frame(__u32 lane)
 
 	if (!frame || count >= PYTHON_MAX_FRAMES)
 		return end_walk(walker, frame ? WALK_TOO_DEEP : WALK_COMPLETE);
-	if (!read_struct(walker->frame_bytes, frame,
-			 larger(layout->frame_instruction, layout->frame_mark & ~7)))
-		return end_walk(walker, WALK_BROKEN);
-	walker->frame = MEMBER(__u64, walker->frame_bytes, layout->frame_previous);
 
-	__u8 mark = MEMBER(__u8, walker->frame_bytes, layout->frame_mark);
+	const __u8 *frame_bytes = load_frame(walker, frame);
+
+	if (!frame_bytes)
+		return end_walk(walker, WALK_BROKEN);
+	walker->frame = MEMBER(__u64, frame_bytes, layout->frame_previous);
+
+	__u8 mark = MEMBER(__u8, frame_bytes, layout->frame_mark);
 
 	if (layout->entries == ENTRIES_SHIMS && mark >= FIRST_SHIM_OWNER) {
 		struct python_frame *callee =
@@ -355,14 +405,14 @@ __noinline int step_frame(__u32 lane)
 		return STEP_ON;
 	}
 
-	__u64 code = MEMBER(__u64, walker->frame_bytes, layout->frame_code) & ~REFERENCE_TAG_BITS;
+	__u64 code = MEMBER(__u64, frame_bytes, layout->frame_code) & ~REFERENCE_TAG_BITS;
 	bool is_entry =
 		layout->entries == ENTRIES_ALL || (layout->entries == ENTRIES_FLAGGED && mark);
 
 	if (code != walker->code || !count) {
 		if (!load_code(walker, code))
 			return end_walk(walker, WALK_BROKEN);
-		hash_code(lane);
+		walker->code_hash = hash_code(walker);
 	}
 
 	struct python_frame *out = &walker->frames[at_most(count, PYTHON_MAX_FRAMES - 1)];
@@ -370,7 +420,7 @@ __noinline int step_frame(__u32 lane)
 
 	out->code = walker->code_hash;
 	out->entry = is_entry ? take_entry_address(walker) : 0;
-	out->instruction = find_instruction(walker);
+	out->instruction = find_instruction(walker, frame_bytes);
 	walker->walk.count = count + 1;
 	return pair && pair[0] != out->code && pair[1] != out->code ? STEP_NEW_CODE : STEP_ON;
 }
@@ -491,7 +541,7 @@ __noinline int begin_walk(__u32 lane)
 					 BPF_CORE_READ(task, thread.fsbase) :
 					 BPF_CORE_READ(task, thread.uw.tp_value);
 	walker->epoch = own->epoch;
-	walker->file = 0;
+	walker->file = walker->window_end = 0;
 	walker->header = (struct side_header){ 0, SIDE_MESSAGE_MAGIC, lane };
 	walker->walk.head = (struct python_message){ MESSAGE_WALK, process->layout.minor_version };
 	walker->walk.outcome = WALK_TOO_DEEP;
