@@ -177,7 +177,8 @@ bench: all
 	$(PYTHON) bench/merging.py $(BENCH_TOOLS)
 	$(PYTHON) bench/recorder.py $(BENCH_TOOLS)
 	-@$(MAKE) -s $(LANGUAGES)/py-spy
-	$(PYTHON) bench/languages.py --kymo build/kymo --py-spy $(LANGUAGES)/py-spy/bin/py-spy
+	$(PYTHON) bench/languages.py --kymo build/kymo --perf $(or $(PERF),perf) \
+		--py-spy $(LANGUAGES)/py-spy/bin/py-spy
 	$(PYTHON) bench/syscalls.py $(BENCH_TOOLS)
 	$(PYTHON) bench/stacks_without_tables.py
 	$(PYTHON) bench/probes.py --kymo build/kymo --perf $(or $(PERF),perf)

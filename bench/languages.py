@@ -14,6 +14,7 @@ from pathlib import Path
 from measure import output_of, print_heading, print_row
 
 BENCH = Path(__file__).resolve().parent
+SLOW_RIVAL = 5  # one that makes the program this many times as slow is run only once
 
 
 @dataclass
@@ -52,31 +53,48 @@ def seconds_of(command: list[str]) -> float:
     return float(seconds)
 
 
-def run_case(case: Case, kymo: str, data: str, runs: int) -> None:
-    record = [kymo, "record", "-N", "-F", "999"]
+def describe_slowdown(times: list[float], alone: list[float]) -> tuple[str, str]:
+    """Each run is set against the unprofiled run of its own round, since the machine drifts."""
+    changes = [seconds / base - 1 for seconds, base in zip(times, alone)]
+    if len(changes) == 1:
+        return f"{changes[0]:+.1%}", "one run"
+    low, median, high = statistics.quantiles(changes)
+    return f"{median:+.1%}", f"{low:+.1%} to {high:+.1%}"
+
+
+def run_case(case: Case, options: argparse.Namespace, data: str) -> None:
+    record = [options.kymo, "record", "-N", "-F", "999"]
     profilers: dict[str, list[str]] = {
         "none": [], "kymo": [*record, "-o", data],
-        "kymo --no-languages": [*record, "-o", f"{data}.native", "--no-languages"], **case.rivals}
-    rounds = [[seconds_of([*words, *case.command]) for words in profilers.values()]
-              for _ in range(runs)]
-    if case.function not in output_of([kymo, "report", "-i", data]):
+        "kymo --no-languages": [*record, "-o", f"{data}.native", "--no-languages"],
+        "perf, with no stacks": [options.perf, "record", "-N", "-B", "--no-bpf-event", "-F", "999",
+                                 "-o", f"{data}.perf"],
+        **case.rivals}
+    times: dict[str, list[float]] = {name: [] for name in profilers}
+    for _ in range(options.runs):
+        for name, words in profilers.items():
+            if not times[name] or times[name][0] < SLOW_RIVAL * times["none"][0]:
+                times[name].append(seconds_of([*words, *case.command]))
+    if case.function not in output_of([options.kymo, "report", "-i", data]):
         sys.exit(f"{case.name}: the recording does not name {case.function}")
-    medians = [statistics.median(times) for times in zip(*rounds)]
-    for name, seconds in zip(profilers, medians):
-        print_row(case.name, name, f"{seconds:.3f} s", f"{seconds / medians[0] - 1:+.1%}")
+    for name, done in times.items():
+        print_row(case.name, name, f"{statistics.median(done):.3f} s",
+                  *describe_slowdown(done, times["none"]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kymo", required=True)
+    parser.add_argument("--perf", default="perf")
     parser.add_argument("--py-spy", default="py-spy")
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=25)
     options = parser.parse_args()
 
-    print_heading("Program, 50 frames deep", "Profiler", "Median time", "Slowdown")
+    print_heading("Program, 50 frames deep", "Profiler", "Median time", "Slowdown",
+                  "Middle half of the runs")
     with tempfile.TemporaryDirectory() as folder:
         for case in *python_cases(folder, options.py_spy), *java_cases(folder):
-            run_case(case, options.kymo, f"{folder}/perf.data", options.runs)
+            run_case(case, options, f"{folder}/perf.data")
 
 
 if __name__ == "__main__":
