@@ -67,6 +67,7 @@ static inline bool is_simpleperf_record(uint32_t type)
 
 #define BRANCH_SAMPLE_COUNTERS BIT(19)
 #define LOST_SAMPLES_MISC_FILTERED BIT(15) /* dropped on purpose, by a BPF filter */
+#define LOST_SAMPLES_MISC_HAD_ROOM BIT(12) /* ours: no ring buffer had been nearly full */
 
 /* Stands for a pid, tid or CPU that a record does not give. */
 #define NO_ID UINT32_MAX

@@ -298,9 +298,10 @@ bool lost_decode(const uint8_t *record, uint64_t *count)
 }
 
 void lost_samples_encode(const struct perf_event_attr *attr, const struct record_stamp *stamp,
-			 uint64_t count, struct buffer *out)
+			 uint64_t count, bool had_room, struct buffer *out)
 {
-	size_t start = record_begin(out, PERF_RECORD_LOST_SAMPLES, 0);
+	size_t start = record_begin(out, PERF_RECORD_LOST_SAMPLES,
+				    had_room ? LOST_SAMPLES_MISC_HAD_ROOM : 0);
 
 	buffer_put_u64(out, count);
 	record_end_stamped(attr, stamp, out, start);

@@ -85,7 +85,7 @@ void comm_encode(const struct perf_event_attr *attr, const struct record_stamp *
 void ksymbol_encode(const struct perf_event_attr *attr, const struct record_stamp *stamp,
 		    const struct ksymbol_record *ksymbol, struct buffer *out);
 void lost_samples_encode(const struct perf_event_attr *attr, const struct record_stamp *stamp,
-			 uint64_t count, struct buffer *out);
+			 uint64_t count, bool had_room, struct buffer *out);
 
 size_t stamp_size(const struct perf_event_attr *attr);
 /* As `perf report --stats` spells it; NULL for a type that we do not know. */

@@ -177,10 +177,19 @@ const struct loss_description *loss_describe(enum loss loss)
 	return &descriptions[loss];
 }
 
+static bool rings_had_room(const struct ledger *ledger, enum loss loss)
+{
+	return loss == LOSS_RECORDS && ledger->lost_with_room &&
+	       ledger->lost_with_room >= ledger->counts[loss];
+}
+
 const char *ledger_general_cure(const struct ledger *ledger, enum loss loss)
 {
 	const struct loss_description *description = &descriptions[loss];
 
+	if (rings_had_room(ledger, loss))
+		return "the kernel dropped them although the rings had room; take fewer samples "
+		       "(-F, -c)";
 	return ledger->rings_are_at_limit && description->cure_at_ring_limit ?
 		       description->cure_at_ring_limit :
 		       description->cure;
@@ -189,7 +198,8 @@ const char *ledger_general_cure(const struct ledger *ledger, enum loss loss)
 bool ledger_blames_ring_limit(const struct ledger *ledger)
 {
 	for (enum loss loss = 0; ledger->rings_are_at_limit && loss < LOSS_KINDS; loss++) {
-		if (ledger->counts[loss] && descriptions[loss].cure_at_ring_limit)
+		if (ledger->counts[loss] && descriptions[loss].cure_at_ring_limit &&
+		    !rings_had_room(ledger, loss))
 			return true;
 	}
 	return false;
@@ -279,6 +289,7 @@ struct error *ledger_add(struct ledger *ledger, const struct ledger *other)
 	vec_for_each(text, &other->notices)
 		TRY(ledger_add_notice(ledger, *text));
 	ledger->rings_are_at_limit |= other->rings_are_at_limit;
+	ledger->lost_with_room = saturating_add(ledger->lost_with_room, other->lost_with_room);
 	ledger->aux_records += other->aux_records;
 	return NULL;
 }
@@ -317,6 +328,9 @@ static struct error *read_lost(struct ledger *ledger, const struct record *recor
 	else if (record_is_loss_total(record))
 		sum = &ledger->lost_in_total;
 	*sum = saturating_add(*sum, count);
+	if (record_is_loss_total(record) &&
+	    (record_misc(record->bytes) & LOST_SAMPLES_MISC_HAD_ROOM))
+		ledger->lost_with_room = saturating_add(ledger->lost_with_room, count);
 	ledger->counts[LOSS_RECORDS] = MAX(ledger->lost_as_announced, ledger->lost_in_total);
 	return NULL;
 }

@@ -10,7 +10,7 @@
 #include "symbols/binary_set.h"
 
 enum loss {
-	LOSS_RECORDS, /* the kernel found a ring full */
+	LOSS_RECORDS, /* the kernel dropped them, usually because a ring was full */
 	LOSS_SAMPLES, /* the hardware dropped them */
 	LOSS_THROTTLED,
 	LOSS_LATE_RECORDS,
@@ -84,6 +84,7 @@ struct ledger {
 	uint64_t aux_records;
 	uint64_t lost_as_announced; /* by LOST records */
 	uint64_t lost_in_total; /* by the events' own counts */
+	uint64_t lost_with_room; /* the part of that total for which no full ring is to blame */
 	bool rings_are_at_limit; /* of locked memory, so that a larger -m would be refused */
 };
 

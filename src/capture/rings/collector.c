@@ -71,6 +71,18 @@ static struct error *drain_pass(struct collector *collector)
 	return NULL;
 }
 
+/* The kernel also counts samples as lost that it dropped for reasons other than a full ring. */
+static bool has_had_room(const struct event_set *events, const struct descriptor *descriptor)
+{
+	for (size_t i = 1; i < events->rings.count; i += 2) {
+		const struct ring *samples = &events->rings.items[i].ring;
+
+		if (samples->control && !ring_has_had_room(samples))
+			return false;
+	}
+	return descriptor->role == ROLE_SAMPLING && !events->traces.count;
+}
+
 /* A LOST record waits for a later one to carry it, so the events' own counts are passed on too. */
 static struct error *add_loss_totals(struct collector *collector)
 {
@@ -88,7 +100,8 @@ static struct error *add_loss_totals(struct collector *collector)
 			note_mapping_loss(collector);
 
 		lost_samples_encode(attr, &(struct record_stamp){ .id = descriptor->id },
-				    lost - descriptor->known_losses, &records);
+				    lost - descriptor->known_losses,
+				    has_had_room(collector->events, descriptor), &records);
 		descriptor->known_losses = lost;
 	}
 	return drain_add(&collector->drain, &records);

@@ -88,6 +88,7 @@ struct error *ring_drain(struct ring *ring, ring_visitor *visit, void *context)
 	}
 	__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
 	ring->peak = drained + ring_used(ring);
+	ring->highest_peak = MAX(ring->highest_peak, ring->peak);
 	return NULL;
 }
 

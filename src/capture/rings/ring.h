@@ -12,6 +12,7 @@ struct ring {
 	const uint8_t *data;
 	size_t size; /* a power of two */
 	size_t peak; /* the most that it can have held before the last ring_drain() made room */
+	size_t highest_peak;
 	bool overwrites; /* the kernel writes backwards, over the oldest records, and there is no
 			    tail */
 };
@@ -24,6 +25,13 @@ static inline size_t ring_used(const struct ring *ring)
 {
 	return __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED) -
 	       ring->control->data_tail;
+}
+
+/* Whether it has always had room for a record of any size. */
+static inline bool ring_has_had_room(const struct ring *ring)
+{
+	return !ring->overwrites &&
+	       MAX(ring->highest_peak, ring_used(ring)) + UINT16_MAX < ring->size;
 }
 
 /* Must copy what it wants to keep: `record` is good only until it returns. */

@@ -56,6 +56,31 @@ TEST(records_come_whole_and_in_order_across_the_wrap)
 	assert_true(kernel.control.data_tail > 100 * RING_SIZE);
 }
 
+static struct error *ignore(__attribute__((unused)) void *context,
+			    __attribute__((unused)) const uint8_t *record)
+{
+	return NULL;
+}
+
+TEST(a_ring_remembers_that_it_once_had_no_room_for_a_large_record)
+{
+	static uint8_t data[128 * KIB];
+	struct perf_event_header header = { .type = PERF_RECORD_SAMPLE, .size = 32 * KIB };
+	struct perf_event_mmap_page control = { .data_head = header.size };
+	struct ring ring = { &control, data, sizeof(data) };
+
+	for (size_t at = 0; at < sizeof(data); at += header.size)
+		memcpy(data + at, &header, sizeof(header));
+	assert_ok(ring_drain(&ring, ignore, NULL));
+	assert_true(ring_has_had_room(&ring));
+	control.data_head = sizeof(data);
+	assert_false(ring_has_had_room(&ring));
+	assert_ok(ring_drain(&ring, ignore, NULL));
+	control.data_head += header.size;
+	assert_ok(ring_drain(&ring, ignore, NULL));
+	assert_false(ring_has_had_room(&ring));
+}
+
 TEST(threads_that_share_out_rings_lose_nothing_and_keep_each_in_order)
 {
 	enum { RINGS = 64 };
@@ -90,4 +115,5 @@ TEST(threads_that_share_out_rings_lose_nothing_and_keep_each_in_order)
 }
 
 RUN_TESTS(cmocka_unit_test(records_come_whole_and_in_order_across_the_wrap),
+	  cmocka_unit_test(a_ring_remembers_that_it_once_had_no_room_for_a_large_record),
 	  cmocka_unit_test(threads_that_share_out_rings_lose_nothing_and_keep_each_in_order))

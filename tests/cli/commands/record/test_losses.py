@@ -328,6 +328,26 @@ def test_every_reader_prints_the_ledger(lossy, command):
     assert [ledger_count(stderr, noun) for noun in nouns] == [12, 5, 2]
 
 
+@pytest.mark.parametrize("had_room, cause", [
+    ([True, True], "the kernel dropped them although the rings had room; take fewer samples"),
+    ([True, False], "a ring was full")])
+def test_a_full_ring_is_blamed_only_if_there_was_one(functions, had_room, cause):
+    with_lost_count = perfdata.Event(read_format=1 << 4)
+    recording = functions.start(perfdata.Recording([with_lost_count]))
+    for flag in had_room:
+        recording.add_stamped(perfdata.LOST_SAMPLES, recording.words([6]), functions.pid,
+                              misc=flag << 12, time=0)
+    functions.add(recording, {"main": 1}).write()
+    assert f"12 records lost: {cause}" in kymo("report").stderr
+    assert f"24 records lost: {cause}" in kymo("report", "perf.data", "perf.data").stderr
+
+
+def test_rings_that_hold_a_whole_recording_are_not_blamed(program):
+    """Some kernels drop samples at this rate, whatever room they have."""
+    result = kymo("record", "-e", "cpu-clock", "-F", 50000, "-m", "8M", program("shares.c"), 0.2)
+    assert "a ring was full" not in result.stderr + kymo("report").stderr
+
+
 def test_json_carries_the_ledger(lossy):
     assert ledger() == {"lost_records": 12, "lost_samples": 5, "throttled": 2, "late_records": 1}
     assert ledger("--stats")["lost_records"] == 12
