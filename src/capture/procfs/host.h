@@ -17,3 +17,11 @@ struct host_times {
 };
 
 struct host_times host_times_read(void);
+
+/* Of the time that a clock counted between two readings, the share that a hypervisor took. */
+static inline double host_stolen_share(struct host_times before, struct host_times after)
+{
+	uint64_t stolen = after.stolen - before.stolen;
+
+	return (double)stolen / (double)MAX(stolen + after.busy - before.busy, 1);
+}

@@ -149,6 +149,9 @@ static struct error *show(struct settings *settings, struct live_profile *profil
 						  live->watched.stop_fd, live->last_notice.text) :
 				   print_tables(settings, profile, output);
 
+	error = error ?:
+			live_profile_note_unsampled(profile, &live->watched.target,
+						    &settings->sampling);
 	live_view_finish(live, status);
 	return error ?: top_write(profile, &settings->view, output);
 }
@@ -175,8 +178,9 @@ static struct error *run(const struct command *command, char **argv, int *status
 		TRY(target_options_set_up_runtimes(&settings.live.watched, workload,
 						   &notices_to_stderr));
 	TRY(live_view_prepare(&settings.live, workload, settings.view.format, settings.is_plain));
+	settings.sampling.with_totals = !target_is_system_wide(&settings.live.watched.target);
 	TRY(open_profile(&settings, &profile));
-	TRY(live_profile_start(&profile));
+	TRY(live_profile_start(&profile, &settings.sampling));
 	results_to_stdout(&results, false);
 	TRY(results_close(&results, show(&settings, &profile, &results.output, status)));
 	say_ledger(&profile.live.source->ledger);

@@ -2,11 +2,20 @@
 
 #include "aggregate/stacks/event_matching.h"
 #include "base/clock.h"
+#include "pipeline/record/unsampled.h"
 
 #include <math.h>
 
-struct error *live_profile_start(struct live_profile *profile)
+struct error *live_profile_start(struct live_profile *profile, const struct sampling *sampling)
 {
+	struct sequencer *sequencer = session_sequencer(profile->live.session);
+
+	if (sampling->with_totals) {
+		TRY(accounts_init(&profile->accounts, live_profile_events(profile),
+				  &sequencer->machine, (struct notice_sink){ 0 }));
+		sequencer_add_stage(sequencer, &profile->accounts.stage);
+		profile->host_times = host_times_read();
+	}
 	TRY(vec_extend_to(&profile->activity, live_profile_events(profile)->events.count));
 	TRY(fading_profile_step(&profile->shown, 0, &profile->fresh));
 	TRY(live_start(profile->live.source));
@@ -20,6 +29,7 @@ void live_profile_deinit(struct live_profile *profile)
 	fading_profile_deinit(&profile->shown);
 	vec_deinit(&profile->activity);
 	live_session_deinit(&profile->live);
+	accounts_deinit(&profile->accounts);
 }
 
 struct error *live_profile_gather(struct live_profile *profile, uint64_t until_ns)
@@ -59,6 +69,28 @@ struct error *live_profile_publish(struct live_profile *profile, bool is_frozen)
 	profile->published_at = now;
 	profile_deinit(&profile->fresh);
 	return live_session_forget(&profile->live, &profile->shown.frames);
+}
+
+struct error *live_profile_note_unsampled(struct live_profile *profile, const struct target *target,
+					  const struct sampling *sampling)
+{
+	struct source *source = profile->live.source;
+
+	/* The totals are the last records of a session. */
+	if (!sampling->with_totals || !live_session_is_over(&profile->live))
+		return NULL;
+
+	struct unsampled_case facts = {
+		.accounts = &profile->accounts,
+		.source = source,
+		.target = target,
+		.sampling = sampling,
+		.is_whole_run = true,
+		.stolen_share = host_stolen_share(profile->host_times, host_times_read()),
+		.is_live_view = true,
+	};
+
+	return unsampled_note(&facts, &source->info);
 }
 
 struct error *live_profile_name(const struct live_profile *profile, unsigned frame_parts,

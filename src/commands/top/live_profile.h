@@ -6,8 +6,10 @@
 #pragma once
 
 #include "aggregate/stacks/naming.h"
+#include "capture/procfs/host.h"
 #include "commands/top/fading_profile.h"
 #include "pipeline/live_session.h"
+#include "pipeline/record/accounts.h"
 
 struct event_activity {
 	uint64_t samples; /* since the start */
@@ -27,16 +29,25 @@ struct live_profile {
 	struct profile fresh;
 	uint64_t started_at;
 	uint64_t published_at;
+	struct accounts accounts; /* kept only if the sampling has totals */
+	struct host_times host_times; /* at the start */
 };
 
 /* Starts the sampling. What is shown is then empty. */
-MUST_USE struct error *live_profile_start(struct live_profile *profile);
+MUST_USE struct error *live_profile_start(struct live_profile *profile,
+					  const struct sampling *sampling);
 void live_profile_deinit(struct live_profile *profile);
 
 /* Until that time of monotonic_ns(), or the session's end. */
 MUST_USE struct error *live_profile_gather(struct live_profile *profile, uint64_t until_ns);
 /* If `is_frozen`, it drops what was gathered. Either way, earlier histograms become invalid. */
 MUST_USE struct error *live_profile_publish(struct live_profile *profile, bool is_frozen);
+
+/* Adds to the ledger what the kernel counted but no sample showed. Call it before reaping a
+ * command. */
+MUST_USE struct error *live_profile_note_unsampled(struct live_profile *profile,
+						   const struct target *target,
+						   const struct sampling *sampling);
 
 /* Replaces `named` with what is shown. `frame_parts` takes the place of the shape's own. */
 MUST_USE struct error *live_profile_name(const struct live_profile *profile, unsigned frame_parts,

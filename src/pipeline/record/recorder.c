@@ -278,14 +278,12 @@ static struct error *add_late_notes(struct recorder *recorder, bool is_last)
 	const struct recorder_options *options = recorder->options;
 	struct recording_file *file = recorder->file;
 	struct host_times now = host_times_read();
-	uint64_t stolen = now.stolen - recorder->host_times.stolen;
-	uint64_t busy = now.busy - recorder->host_times.busy;
 	struct unsampled_case facts = { &recorder->accounts,
 					recorder->source,
 					options->target,
 					&options->sampling,
 					!options->switching.trigger,
-					(double)stolen / (double)MAX(stolen + busy, 1) };
+					host_stolen_share(recorder->host_times, now) };
 
 	recorder->host_times = now;
 	TRY(note_causes(recorder, is_last));

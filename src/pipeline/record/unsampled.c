@@ -192,7 +192,10 @@ static struct error *note_causes(struct shortfall *shortfall, bool was_on_cgroup
 		else
 			put_amount(shortfall, period_of(shortfall));
 		TRY(note_line(shortfall,
-			      "; raise -F, or give the command to kymo as root, or use -a", 0));
+			      facts->is_live_view ?
+				      "; raise -F, or use -a, or 'kymo record' as root" :
+				      "; raise -F, or give the command to kymo as root, or use -a",
+			      0));
 	}
 	TRY(note_kernel_code(shortfall));
 	TRY(note_time_between_events(shortfall));

@@ -14,6 +14,7 @@ struct unsampled_case {
 	const struct sampling *sampling;
 	bool is_whole_run; /* and not one file of a series */
 	double stolen_share; /* of the time that a clock counts, which the hypervisor took away */
+	bool is_live_view; /* which never gives a command a cgroup of its own */
 };
 
 /* Adds to the file's late notes, and to the source's ledger. */

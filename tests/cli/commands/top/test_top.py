@@ -46,6 +46,23 @@ def test_counts_are_exact_and_the_last_records_come(phases):
     assert not any(last["ledger"].values())
 
 
+def test_the_time_of_short_threads_is_reported_as_unsampled(program):
+    result = kymo("top", "--format", "json", "-e", "cpu-clock", "-F", 100, program("mixed.c"),
+                  "t:100:2000", "p:50:2000")
+    unsampled = ledger_count(result.stderr, "ms of CPU time unsampled")
+    assert unsampled >= 250
+    assert json.loads(result.stdout.splitlines()[-1])["ledger"]["unsampled_ms"] == unsampled
+    assert re.search(r"\d+ ms in thread, \d+ ms in process", result.stderr)
+    assert ("151 threads ended partway through a sampling period of 10 ms; raise -F, or use -a, "
+            "or 'kymo record' as root") in result.stderr
+
+
+def test_samples_that_a_filter_hides_are_not_unsampled(phases):
+    result = kymo("top", "-e", "page-faults:u", "-c", 10, "--comms", "nobody", phases,
+                  "first", 20000)
+    assert "unsampled" not in result.stderr
+
+
 def test_samples_fade_by_the_half_life(phases):
     tables = refreshes(*FAULTS, "-d", 0.1, "--half-life", 0.4, phases, "first", 2000, "sleep", 700)
     counts = [(table["seconds"], column(table, "samples").get("first", 0)) for table in tables]
