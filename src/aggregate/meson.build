@@ -16,6 +16,7 @@ library_sources += files(
   'metrics/library.c',
   'metrics/sampled.c',
   'metrics/topdown.c',
+  'metrics/tsc.c',
   'rows/histogram.c',
   'rows/histogram_paths.c',
   'rows/histogram_shape.c',

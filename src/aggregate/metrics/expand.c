@@ -1,6 +1,7 @@
 #include "aggregate/metrics/expand.h"
 
 #include "aggregate/counts/formula.h"
+#include "aggregate/metrics/tsc.h"
 #include "base/cleanup.h"
 #include "base/id_list.h"
 #include "base/real.h"
@@ -20,6 +21,7 @@ struct expander {
 	struct expansion *out;
 	const struct metric_definition *open[MAX_DEPTH]; /* those being expanded */
 	size_t depth;
+	uint64_t tsc_hertz; /* 0 until it is needed */
 };
 
 void expansion_deinit(struct expansion *expansion)
@@ -77,6 +79,10 @@ static struct error *put_fact(struct expander *expander, const char *name)
 			   sizeof(line)) &&
 	    parse_number(slice_of(line), &slots) && slots)
 		value = (int64_t)slots;
+	if (strcasecmp(name, "SYSTEM_TSC_FREQ") == 0) {
+		expander->tsc_hertz = expander->tsc_hertz ?: tsc_measure_hertz();
+		value = (int64_t)expander->tsc_hertz ?: -1;
+	}
 	if (value < 0)
 		return error_failed("the value of #%s is not known here", name);
 	buffer_printf(&expander->out->text, "%" PRId64, value);

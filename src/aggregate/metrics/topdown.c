@@ -149,7 +149,8 @@ static events arm_events = {
 	{ 0 },
 };
 
-enum { ARM_LIMITED = 0x41, NEOVERSE_N2 = 0xd49, AMD_FAMILY_19H = 0x19, AMD_FAMILY_1AH };
+enum { ARM_LIMITED = 0x41, MICROSOFT = 0x6d };
+enum { NEOVERSE_N2 = 0xd49, AMD_FAMILY_19H = 0x19, AMD_FAMILY_1AH };
 
 static const struct neoverse {
 	uint64_t part;
@@ -296,5 +297,10 @@ struct error *topdown_define(struct metric_table *table, bool is_for_samples)
 		return define_intel(table, is_for_samples);
 	if (slice_equals(vendor, "AuthenticAMD"))
 		return define_amd(table, cpu);
-	return cpu_number(cpu, "CPU implementer") == ARM_LIMITED ? define_arm(table, cpu) : NULL;
+
+	uint64_t implementer = cpu_number(cpu, "CPU implementer");
+	/* Microsoft's Cobalt 100 is an N2, under its own maker's number. */
+	bool is_cobalt = implementer == MICROSOFT && cpu_number(cpu, "CPU part") == NEOVERSE_N2;
+
+	return implementer == ARM_LIMITED || is_cobalt ? define_arm(table, cpu) : NULL;
 }

@@ -153,13 +153,13 @@ def intel(version, model, name, libpfm, *pmus):
     return Machine(version, x86("GenuineIntel", 6, model, f"Intel {name}"), libpfm, [*pmus, PT])
 
 
-def arm(part, revision=0):
-    return (f"model name\t: ARMv8 Processor\nCPU implementer\t: 0x41\nCPU variant\t: 0x0\n"
-            f"CPU part\t: {part:#x}\nCPU revision\t: {revision}")
+def arm(part, revision=0, implementer=0x41):
+    return (f"model name\t: ARMv8 Processor\nCPU implementer\t: {implementer:#x}\n"
+            f"CPU variant\t: 0x0\nCPU part\t: {part:#x}\nCPU revision\t: {revision}")
 
 
-def neoverse(part, slots, revision=0):
-    return Machine((6, 12), arm(part, revision), "", [arm_core("armv8_pmuv3_0", 4020, slots)])
+def neoverse(part, slots, **identity):
+    return Machine((6, 12), arm(part, **identity), "", [arm_core("armv8_pmuv3_0", 4020, slots)])
 
 
 MACHINES = {
@@ -188,6 +188,7 @@ VARIANTS = {
     "zen5": Machine((6, 14), x86("AuthenticAMD", 26, 2, "AMD Zen 5"), "", zen({"branches": 16})),
     "neoverse-n2-r0p0": neoverse(0xd49, 5),
     "neoverse-n2-r0p3": neoverse(0xd49, 5, revision=3),
+    "cobalt-100": neoverse(0xd49, 5, implementer=0x6d),
     "neoverse-v2": neoverse(0xd4f, 8),
     "neoverse-n3": neoverse(0xd8e, 5),
     "neoverse-v3": neoverse(0xd84, 10),

@@ -4,6 +4,7 @@ vendors' formulas, and not by kymo."""
 import csv
 import io
 import json
+import os
 from errno import ENOENT
 from pathlib import Path
 
@@ -72,6 +73,7 @@ TOPDOWN = {
     "neoverse-v2": ({"armv8_pmuv3_0": MISPREDICTS}, shares(24, 9, 22, 45)),
     "neoverse-n2-r0p0": ({"armv8_pmuv3_0": MISPREDICTS}, shares(19, 8, 37, 36)),
     "neoverse-n2-r0p3": ({"armv8_pmuv3_0": MISPREDICTS}, shares(39, 6, 37, 18)),
+    "cobalt-100": ({"armv8_pmuv3_0": MISPREDICTS}, shares(19, 8, 37, 36)),
     "neoverse-n3": ({"armv8_pmuv3_0": FLUSHES}, shares(35, 7, 40, 18)),
     "neoverse-v3": ({"armv8_pmuv3_0": FLUSHES}, shares(15, 11, 20, 54)),
 }
@@ -149,6 +151,17 @@ def test_intels_ways_to_name_events(machine):
                                   abs=1e-6)
     assert "leaving out uncore" in notices and "UNC_M_CAS_COUNT.RD" in notices
     assert [event.attr.exclude_user for event in model.opened() if event.name == "r1ae"] == [1]
+
+
+def test_the_tscs_frequency_is_the_one_that_the_kernel_counts(can_record):
+    if os.geteuid() != 0 or not Path("/sys/bus/event_source/devices/msr/events/tsc").exists():
+        pytest.skip("counting msr/tsc/ needs root on x86")
+    flags = write_metrics(hertz="#SYSTEM_TSC_FREQ + 0 * duration_time")
+    busy = ["sh", "-c", "i=0; while [ $i -lt 50000 ]; do i=$((i + 1)); done"]
+    counted = json.loads(kymo("stat", "--format", "json", "-o", "-", "-e", "msr/tsc/", *flags,
+                              "-M", "hertz", *busy).stdout)["counts"]
+    ticks, hertz = counted[0], counted[-1]["metric"]
+    assert hertz == pytest.approx(1e9 * ticks["value"] / ticks["running_ns"], rel=0.1)
 
 
 def test_a_files_metric_is_worked_out_for_each_kind_of_core(machine):
