@@ -33,6 +33,28 @@ static struct error *find_variable(const struct address_space *space, uint64_t a
 	return NULL;
 }
 
+/* A mapped file of plain data has no symbols, and must not be reported as a missing binary. */
+static bool is_plain_data(const struct address_space *space, uint64_t address)
+{
+	struct mapped_range own = address_space_find(space, address);
+	const struct binary_identity *file = &own.mapping.binary->identity;
+	struct mapped_range sides[] = { own, own };
+
+	if (file->kind != BINARY_ELF)
+		return false;
+	for (int i = 0; i < RANGES_SEARCHED; i++) {
+		for (size_t side = 0; side < ARRAY_SIZE(sides); side++) {
+			if (is_code(&sides[side]) &&
+			    strcmp(sides[side].mapping.binary->identity.path, file->path) == 0)
+				return false;
+		}
+		if (sides[0].start)
+			sides[0] = address_space_find(space, sides[0].start - 1);
+		sides[1] = address_space_find(space, sides[1].end);
+	}
+	return true;
+}
+
 struct error *data_place_find(const struct thread_view *thread, uint64_t address,
 			      struct data_place *place)
 {
@@ -43,7 +65,8 @@ struct error *data_place_find(const struct thread_view *thread, uint64_t address
 	*place = (struct data_place){ mapping.binary };
 	if (!in_kernel)
 		TRY(find_variable(thread->user, address, place));
-	if (place->symbol.name || !mapping.binary)
+	if (place->symbol.name || !mapping.binary ||
+	    (!in_kernel && is_plain_data(thread->user, address)))
 		return NULL;
 	TRY(binary_symbol_at_offset(mapping.binary, address + mapping.bias, &place->symbol));
 	if (place->symbol.name) {

@@ -1,5 +1,15 @@
 #include "symbols/dwarf_types.h"
 
+/* With -fdebug-types-section, a stub may stand for a type that has a unit of its own. */
+static Dwarf_Die past_stub(Dwarf_Die type)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die full;
+
+	return dwarf_formref_die(dwarf_attr(&type, DW_AT_signature, &attribute), &full) ? full :
+											  type;
+}
+
 static Dwarf_Die declared_type(Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
@@ -8,14 +18,14 @@ static Dwarf_Die declared_type(Dwarf_Die *die)
 	if (!die->addr ||
 	    !dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), &type))
 		return (Dwarf_Die){ 0 };
-	return type;
+	return past_stub(type);
 }
 
 Dwarf_Die type_of(Dwarf_Die *die)
 {
 	Dwarf_Die type = declared_type(die);
 
-	return type.addr && dwarf_peel_type(&type, &type) == 0 ? type : (Dwarf_Die){ 0 };
+	return type.addr && dwarf_peel_type(&type, &type) == 0 ? past_stub(type) : (Dwarf_Die){ 0 };
 }
 
 int type_tag(Dwarf_Die *type)
@@ -132,10 +142,40 @@ static bool holds_byte(struct member *member, uint64_t offset)
 	return offset < size;
 }
 
+/* A class without data has a size of 1, but shares that byte with its neighbours. */
+static bool is_empty(Dwarf_Die *type, unsigned depth)
+{
+	Dwarf_Die child;
+
+	if (!type_has_members(type) || type_size(type) != 1 || depth > MAX_NESTING / 16)
+		return false;
+	for_each_child(&child, type) {
+		if (!is_stored_in_place(&child))
+			continue;
+
+		Dwarf_Die part = type_of(&child);
+
+		if (!is_empty(&part, depth + 1))
+			return false;
+	}
+	return true;
+}
+
+struct candidate {
+	Dwarf_Die die;
+	uint64_t start;
+};
+
+static bool starts_later(struct candidate a, struct candidate b)
+{
+	return a.die.addr && (!b.die.addr || a.start > b.start);
+}
+
 bool type_member_at(Dwarf_Die *type, uint64_t *offset, Dwarf_Die *member)
 {
-	uint64_t start = 0;
-	bool is_found = false;
+	struct candidate holder = { 0 };
+	struct candidate nearest = { 0 }; /* the last to start at or before the byte */
+	bool nearest_has_size = true;
 	Dwarf_Die child;
 
 	if (!type_has_members(type))
@@ -145,18 +185,27 @@ bool type_member_at(Dwarf_Die *type, uint64_t *offset, Dwarf_Die *member)
 			continue;
 
 		struct member described = describe_member(&child);
+		struct candidate own = { child, described.offset };
 
-		if (!holds_byte(&described, *offset))
+		if (own.start > *offset || is_empty(&described.type, 0))
 			continue;
-		is_found = true;
-		*member = child;
-		start = described.offset;
-		/* What follows a base class may lie in its padding, or in all of an empty one. */
-		if (dwarf_tag(&child) == DW_TAG_member)
-			break;
+		/* What follows a base class may lie in its padding. */
+		if (holds_byte(&described, *offset) && starts_later(own, holder))
+			holder = own;
+		if (starts_later(own, nearest) ||
+		    (own.start == nearest.start && !nearest_has_size)) {
+			nearest = own;
+			nearest_has_size = type_size(&described.type);
+		}
 	}
-	*offset -= start;
-	return is_found;
+	/* A flexible array has no size, nor has a class that this unit only declares. */
+	if (!nearest_has_size)
+		holder = nearest;
+	if (!holder.die.addr)
+		return false;
+	*member = holder.die;
+	*offset -= holder.start;
+	return true;
 }
 
 unsigned array_dimensions(Dwarf_Die *array)
@@ -194,9 +243,9 @@ uint64_t array_stride(Dwarf_Die *array, unsigned dimension)
 	return stride;
 }
 
-static const char *keyword_of(int tag)
+const char *type_keyword(Dwarf_Die *type)
 {
-	switch (tag) {
+	switch (type_tag(type)) {
 	case DW_TAG_structure_type:
 		return "struct ";
 	case DW_TAG_union_type:
@@ -208,24 +257,32 @@ static const char *keyword_of(int tag)
 	}
 }
 
-void type_put_name(Dwarf_Die *variable, struct buffer *out)
+Dwarf_Die type_behind_pointers(Dwarf_Die *variable, size_t *stars)
 {
 	Dwarf_Die type = declared_type(variable);
-	size_t stars = 0;
 
+	*stars = 0;
 	for (unsigned depth = 0; depth < MAX_NESTING; depth++, type = declared_type(&type)) {
 		int tag = type_tag(&type);
 
 		if (type_is_pointer(&type) || tag == DW_TAG_array_type)
-			stars++;
+			++*stars;
 		else if (tag != DW_TAG_const_type && tag != DW_TAG_volatile_type &&
 			 tag != DW_TAG_restrict_type && tag != DW_TAG_atomic_type)
 			break;
 	}
+	return type;
+}
+
+void type_put_name(Dwarf_Die *variable, struct buffer *out)
+{
+	size_t stars;
+	Dwarf_Die type = type_behind_pointers(variable, &stars);
+
 	if (type_tag(&type) == DW_TAG_subroutine_type)
 		buffer_puts(out, "(function_type)");
 	else
-		buffer_printf(out, "%s%s", keyword_of(type_tag(&type)),
+		buffer_printf(out, "%s%s", type_keyword(&type),
 			      type.addr ? dwarf_diename(&type) ?: "" : "void");
 	buffer_fill(out, '*', stars);
 }

@@ -35,5 +35,9 @@ unsigned array_dimensions(Dwarf_Die *array);
 /* These count elements, in a dimension and in one step of it. They give 0 if that is not fixed. */
 uint64_t array_length(Dwarf_Die *array, unsigned dimension);
 uint64_t array_stride(Dwarf_Die *array, unsigned dimension);
+/* Such as "struct "; empty for a class, a typedef or a base type. */
+const char *type_keyword(Dwarf_Die *type);
+/* The type that a variable's declaration starts with. `stars` counts the pointers and arrays. */
+Dwarf_Die type_behind_pointers(Dwarf_Die *variable, size_t *stars);
 /* Appends the name of a variable's type, as `perf probe -V` writes it. */
 void type_put_name(Dwarf_Die *variable, struct buffer *out);

@@ -140,6 +140,20 @@ static bool enter_scope(Dwarf_Die *scope, uint64_t unit_base, uint64_t address)
 	return false;
 }
 
+bool next_unit_scopes(Dwarf *dwarf, Dwarf_CU **cu, Dwarf_Die *scopes)
+{
+	Dwarf_Die split;
+	uint8_t kind;
+
+	do {
+		if (dwarf_get_units(dwarf, *cu, cu, NULL, &kind, scopes, &split) != 0)
+			return false;
+	} while (!scopes->addr);
+	if (kind == DW_UT_skeleton && split.addr)
+		*scopes = split;
+	return true;
+}
+
 bool die_enter_scope(Dwarf_Die *scope, uint64_t address)
 {
 	return enter_scope(scope, 0, address);

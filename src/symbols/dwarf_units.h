@@ -53,6 +53,8 @@ MUST_USE struct error *dwarf_unit_calls_at(struct dwarf_unit *unit, uint64_t add
 /* The file that an attribute such as DW_AT_call_file names; or NULL. */
 const char *dwarf_unit_file(struct dwarf_unit *unit, Dwarf_Die *die, unsigned name);
 
+/* Steps through the units, from `*cu` at NULL. Of split DWARF, `scopes` is the split part. */
+bool next_unit_scopes(Dwarf *dwarf, Dwarf_CU **cu, Dwarf_Die *scopes);
 /* Moves `scope` to the block or inlined call in it that holds the address. */
 bool die_enter_scope(Dwarf_Die *scope, uint64_t address);
 /* These look in the DIE's origin and declaration too. They give NULL or 0 for what is absent. */

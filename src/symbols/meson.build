@@ -44,6 +44,7 @@ library_sources += files(
   'store.c',
   'symbol_table.c',
   'text_symbols.c',
+  'type_index.c',
   'variable_index.c',
   'variable_parts.c',
 )

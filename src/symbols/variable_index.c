@@ -1,5 +1,7 @@
 #include "symbols/variable_index.h"
 
+#include "symbols/dwarf_types.h"
+
 void variable_index_deinit(struct variable_index *index)
 {
 	keyed_deinit(&index->by_address);
@@ -28,7 +30,8 @@ static bool find_fixed_address(Dwarf_Die *variable, Dwarf_Addr *address)
 	return true;
 }
 
-static struct error *add_scope(struct variable_index *index, Dwarf_Die *scope, unsigned depth)
+static struct error *add_scope(struct variable_index *index, Dwarf_Die *scope, unsigned depth,
+			       bool in_function)
 {
 	Dwarf_Addr address;
 	Dwarf_Die child;
@@ -37,13 +40,15 @@ static struct error *add_scope(struct variable_index *index, Dwarf_Die *scope, u
 		return NULL;
 	for_each_child(&child, scope) {
 		int tag = dwarf_tag(&child);
-		bool is_inner = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block;
+		/* GCC puts the methods of a local class, and so lambdas, inside that class. */
+		bool is_inner = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
+				(in_function && type_has_members(&child));
 
 		if (tag == DW_TAG_variable && find_fixed_address(&child, &address) && address &&
 		    !keyed_find(&index->by_address, address))
 			TRY(keyed_add(&index->by_address, address, child));
 		if (tag == DW_TAG_namespace || (is_inner && index->has_inner))
-			TRY(add_scope(index, &child, depth + 1));
+			TRY(add_scope(index, &child, depth + 1, is_inner));
 	}
 	return NULL;
 }
@@ -51,15 +56,9 @@ static struct error *add_scope(struct variable_index *index, Dwarf_Die *scope, u
 static struct error *add_units(struct variable_index *index)
 {
 	Dwarf_Die unit;
-	Dwarf_Die split;
-	uint8_t kind;
 
-	for (Dwarf_CU *cu = NULL;
-	     dwarf_get_units(index->dwarf, cu, &cu, NULL, &kind, &unit, &split) == 0;) {
-		if (unit.addr)
-			TRY(add_scope(index, kind == DW_UT_skeleton && split.addr ? &split : &unit,
-				      0));
-	}
+	for (Dwarf_CU *cu = NULL; next_unit_scopes(index->dwarf, &cu, &unit);)
+		TRY(add_scope(index, &unit, 0, false));
 	return NULL;
 }
 

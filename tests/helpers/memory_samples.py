@@ -25,9 +25,9 @@ class Accesses(pd.Recording):
             self.fork(10, 10, tid)
         self.mmap(10, BASE + 0x1000, 0x1000, str(program), offset=0x1000)
 
-    def map_data(self, pid, start, inode, offset=0, is_shared=True):
+    def map_data(self, pid, start, inode, offset=0, is_shared=True, path="/dev/zero (deleted)"):
         body = self.pack("IIQQQIIQQII", pid, pid, start, 0x4000, offset, 0, 1, inode, 0, 3,
-                         1 if is_shared else 2) + pd.padded("/dev/zero (deleted)", 8)
+                         1 if is_shared else 2) + pd.padded(path, 8)
         self.add_stamped(pd.MMAP2, body, pid, misc=pd.USER | 1 << 13)
 
     def access(self, tid, address, source, count=1, pid=10, cpu=None, latency=100):
