@@ -7,6 +7,7 @@
 #include "events/pmu.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 /* NAME:MODIFIERS, or PMU/NAME,TERMS/MODIFIERS with the PMU of the table's cores. */
 struct parts {
@@ -103,6 +104,10 @@ static struct error *resolve(const struct metric_table *table, struct parts part
 	const char *meaning = metric_table_find_event(table, parts.name);
 	struct path text;
 
+	/* libpfm4 would give the event of one unit, such as one memory channel, for all of them. */
+	if (!meaning && parts.name.size > 4 && strncasecmp(parts.name.data, "UNC_", 4) == 0)
+		return error_failed("%.*s is an uncore event, which metrics cannot use",
+				    SLICE_ARGS(parts.name));
 	parts.name = meaning ? slice_of(meaning) : parts.name;
 	if (table->core && !memchr(parts.name.data, '/', parts.name.size)) {
 		struct error *error = parse_one(table, spell_with_pmu(table, parts, &text), found);

@@ -149,7 +149,7 @@ def test_intels_ways_to_name_events(machine):
     found, notices = measure(model.kymo, *flags, "-M", "Mine")
     assert found == pytest.approx({"scaled": 14000, "cpi": 0.5, "masked": 1 / 3, "share": 0.3},
                                   abs=1e-6)
-    assert "leaving out uncore" in notices and "UNC_M_CAS_COUNT.RD" in notices
+    assert "leaving out uncore: UNC_M_CAS_COUNT.RD is an uncore event" in notices
     assert [event.attr.exclude_user for event in model.opened() if event.name == "r1ae"] == [1]
 
 
