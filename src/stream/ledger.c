@@ -236,7 +236,8 @@ struct error *ledger_add_detail(struct ledger *ledger, enum loss loss, const cha
 	return NULL;
 }
 
-struct error *ledger_add_notice(struct ledger *ledger, const char *text)
+/* Does nothing if it has that notice. */
+static struct error *add_notice(struct ledger *ledger, const char *text)
 {
 	vec_for_each(known, &ledger->notices) {
 		if (strcmp(*known, text) == 0)
@@ -251,7 +252,7 @@ struct error *ledger_add_notice(struct ledger *ledger, const char *text)
 struct error *ledger_read_note(struct ledger *ledger, const struct note *note)
 {
 	if (strcmp(note->key, NOTE_OF_NOTICE) == 0)
-		return ledger_add_notice(ledger, note->text);
+		return add_notice(ledger, note->text);
 	ledger->rings_are_at_limit |= strcmp(note->key, NOTE_OF_RING_LIMIT) == 0;
 	for (enum loss loss = 0; loss < LOSS_KINDS; loss++) {
 		uint64_t count = saturating_add(ledger->counts[loss], note->number);
@@ -287,7 +288,7 @@ struct error *ledger_add(struct ledger *ledger, const struct ledger *other)
 	for (enum truncation cause = 0; cause < TRUNCATION_CAUSES; cause++)
 		ledger->truncations.by_cause[cause] += other->truncations.by_cause[cause];
 	vec_for_each(text, &other->notices)
-		TRY(ledger_add_notice(ledger, *text));
+		TRY(add_notice(ledger, *text));
 	ledger->rings_are_at_limit |= other->rings_are_at_limit;
 	ledger->lost_with_room = saturating_add(ledger->lost_with_room, other->lost_with_room);
 	ledger->aux_records += other->aux_records;

@@ -108,8 +108,6 @@ void ledger_visit_details(const struct ledger *ledger, enum loss loss, detail_vi
 			  void *context);
 /* Takes out a kind of loss, with its details, so that it can be counted again. */
 void ledger_forget(struct ledger *ledger, enum loss loss);
-/* Does nothing if it has that notice. */
-MUST_USE struct error *ledger_add_notice(struct ledger *ledger, const char *text);
 /* A note of a loss adds its number to the count, and its text, if it has any, to the details. */
 MUST_USE struct error *ledger_read_note(struct ledger *ledger, const struct note *note);
 /* Counts one loss, and keeps a few words about it. */

@@ -11,7 +11,6 @@ MUST_USE struct error *binary_set_create(const struct search_paths *search,
 					 const struct carried_symbols *carried,
 					 struct binary_set **set);
 void binary_set_destroy(struct binary_set *set);
-DEFINE_OWNED(binary_set);
 
 /* The set owns the result. Modules get their symbols from the first kernel that was asked for. */
 MUST_USE struct error *binary_set_get(struct binary_set *set,

@@ -48,7 +48,7 @@ enum report_measure report_measure_named(struct slice name)
 	return MEASURE_NONE;
 }
 
-bool report_columns_have(const report_columns *columns, struct report_column column)
+static bool report_columns_have(const report_columns *columns, struct report_column column)
 {
 	vec_for_each(present, columns) {
 		if (present->measure == column.measure && present->key == column.key)

@@ -39,7 +39,6 @@ MUST_USE struct error *report_columns_add(report_columns *columns, struct report
 /* Adds a comma-separated list of measures and sort keys. The keys join `keys` too. */
 MUST_USE struct error *report_columns_parse(report_columns *columns, const char *text,
 					    sort_key_list *keys, struct session *session);
-bool report_columns_have(const report_columns *columns, struct report_column column);
 
 /* With a `member`, the column is one of several for the same measure, and is named after it. */
 MUST_USE struct error *report_column_describe(struct report_column column,

@@ -54,21 +54,6 @@ struct error *span_cells_add(struct table *table, const struct latencies *latenc
 	return table_add_time(table, latencies->most);
 }
 
-static int compare_rows(const void *left, const void *right)
-{
-	const struct named_span_row *a = left;
-	const struct named_span_row *b = right;
-	int order = COMPARE(b->row->total.sum, a->row->total.sum);
-
-	order = order ?: strcmp(a->name, b->name);
-	return order ?: COMPARE(a->row->label, b->row->label);
-}
-
-void span_rows_sort(named_span_rows *rows)
-{
-	vec_sort(rows, compare_rows);
-}
-
 void span_histogram_add(struct span_histogram *histogram, const struct latencies *latencies)
 {
 	latencies_by_octave(latencies, histogram->counts);

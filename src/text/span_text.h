@@ -15,16 +15,6 @@ void put_seconds(struct buffer *out, uint64_t time, unsigned width);
 MUST_USE struct error *span_columns_add(struct table *table);
 MUST_USE struct error *span_cells_add(struct table *table, const struct latencies *latencies);
 
-struct named_span_row {
-	const char *name;
-	const struct span_row *row;
-};
-
-typedef VEC(struct named_span_row) named_span_rows;
-
-/* The longest total first, and then by name. */
-void span_rows_sort(named_span_rows *rows);
-
 /* How many spans fell between each power of two and the next. A zeroed one is empty. */
 struct span_histogram {
 	uint64_t counts[LATENCY_OCTAVES];

@@ -21,7 +21,6 @@ enum slice_kind {
 	SLICE_SYSCALL, /* its label is a name, and its detail the name of its result */
 	SLICE_WAKEUP, /* a moment. Its label is 1 + the position of the waker's track, or 0 */
 	SLICE_BARE_WAIT, /* one without a stack. Its label is a wait_kind */
-	SLICE_KINDS,
 };
 
 struct track_slice {

@@ -71,7 +71,11 @@ static struct error *ask_loader(char *loader, char *program, struct buffer *answ
 	return buffer_check(answer);
 }
 
-struct error *program_list_files(const char *command, path_list *paths)
+/*
+ * Nothing for a script. The loader is asked to list the libraries, as ldd does, which runs none of
+ * their code.
+ */
+static struct error *program_list_files(const char *command, path_list *paths)
 {
 	AUTO(buffer_deinit) struct buffer answer = { 0 };
 	OWNED(elf_file) *file = NULL;
@@ -101,7 +105,8 @@ struct error *program_list_files(const char *command, path_list *paths)
 	return NULL;
 }
 
-struct error *process_list_files(uint32_t pid, path_list *paths)
+/* By paths that reach into its container. */
+static struct error *process_list_files(uint32_t pid, path_list *paths)
 {
 	AUTO(buffer_deinit) struct buffer text = { 0 };
 	struct mmap_record mmap = { 0 };

@@ -77,9 +77,6 @@ class Model:
         return [event for event in self.log
                 if event.is_used and (not hardware or self.machine.pmu(event.pmu))]
 
-    def refusals(self):
-        return [event for event in self.log if event.errno]
-
     def describe(self, files):
         """Writes files of the PMUs' folder, or of /sys and /proc if their paths are absolute."""
         for name, line in files.items():
