@@ -240,9 +240,7 @@ static struct error *add_columns(struct table *table)
 		{ "Inlined", "inlined", COLUMN_TEXT },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-		TRY(table_add_column(table, columns[i]));
-	return NULL;
+	return table_add_columns(table, columns, ARRAY_SIZE(columns));
 }
 
 static struct error *add_copy(struct table *table, const char *text)

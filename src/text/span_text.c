@@ -35,9 +35,7 @@ struct error *span_columns_add(struct table *table)
 		{ "Max", "max_ns", COLUMN_NUMBER },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-		TRY(table_add_column(table, columns[i]));
-	return NULL;
+	return table_add_columns(table, columns, ARRAY_SIZE(columns));
 }
 
 struct error *span_cells_add(struct table *table, const struct latencies *latencies)

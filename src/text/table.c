@@ -40,6 +40,14 @@ struct error *table_add_column(struct table *table, struct table_column column)
 	return vec_push(&table->columns, column);
 }
 
+struct error *table_add_columns(struct table *table, const struct table_column *columns,
+				size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		TRY(table_add_column(table, columns[i]));
+	return NULL;
+}
+
 static struct error *add_cell(struct table *table, struct table_cell cell)
 {
 	struct table_column *column =

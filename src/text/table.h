@@ -40,6 +40,8 @@ struct table {
 void table_deinit(struct table *table);
 
 MUST_USE struct error *table_add_column(struct table *table, struct table_column column);
+MUST_USE struct error *table_add_columns(struct table *table, const struct table_column *columns,
+					 size_t count);
 /* The strings must outlive the table. */
 MUST_USE struct error *table_add_text(struct table *table, const char *shown, const char *value);
 MUST_USE struct error *table_add_number(struct table *table, uint64_t number);

@@ -14,14 +14,6 @@ struct stream_name stream_name(const struct trace_stream *stream)
 	return name;
 }
 
-static struct error *add_columns(struct table *table, const struct table_column *columns,
-				 size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		TRY(table_add_column(table, columns[i]));
-	return NULL;
-}
-
 static struct error *add_text(struct table *table, const char *text)
 {
 	TRY_ALLOC(text = table_keep(table, "%s", text));
@@ -57,7 +49,7 @@ struct error *stream_table_fill(struct table *table, const struct trace_streams 
 		{ "Collisions", "collisions", COLUMN_NUMBER },
 	};
 
-	TRY(add_columns(table, columns, ARRAY_SIZE(columns)));
+	TRY(table_add_columns(table, columns, ARRAY_SIZE(columns)));
 	vec_for_each(stream, &streams->streams) {
 		TRY(add_text(table, stream_name(stream).text));
 		TRY(add_text(table, auxtrace_kind_name(auxtrace_kind) ?: "unknown"));
@@ -81,7 +73,7 @@ struct error *gap_table_fill(struct table *table, const struct trace_streams *st
 		{ "Gap", "kind", COLUMN_TEXT },
 	};
 
-	TRY(add_columns(table, columns, ARRAY_SIZE(columns)));
+	TRY(table_add_columns(table, columns, ARRAY_SIZE(columns)));
 	vec_for_each(stream, &streams->streams) {
 		vec_for_each(gap, &stream->gaps) {
 			TRY(add_text(table, stream_name(stream).text));

@@ -59,9 +59,7 @@ static struct error *add_columns(const struct lock_rows *rows,
 		TRY(table_add_column(table, (struct table_column){ "tid", "tid", COLUMN_NUMBER }));
 		TRY(table_add_column(table, (struct table_column){ "comm", "comm", COLUMN_TEXT }));
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-		TRY(table_add_column(table, columns[i]));
-	return NULL;
+	return table_add_columns(table, columns, ARRAY_SIZE(columns));
 }
 
 /* `name` is the leader's. Unless that has nearly all of the row's time, people see its share. */

@@ -113,14 +113,6 @@ static struct error *add_row(const struct process_tree *tree, const struct proce
 	return add_command(process, layout, process->depth, table);
 }
 
-static struct error *add_columns(struct table *table, const struct table_column *columns,
-				 size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		TRY(table_add_column(table, columns[i]));
-	return NULL;
-}
-
 struct error *process_table_fill(const struct process_tree *tree,
 				 const struct process_layout *layout, struct table *table)
 {
@@ -138,7 +130,7 @@ struct error *process_table_fill(const struct process_tree *tree,
 	};
 	AUTO_FREE u32_vec pending = { 0 }; /* the next is the last */
 
-	TRY(add_columns(table, columns, ARRAY_SIZE(columns)));
+	TRY(table_add_columns(table, columns, ARRAY_SIZE(columns)));
 	for (uint32_t i = (uint32_t)tree->processes.count; i--;) {
 		if (tree->processes.items[i].parent == NO_ID)
 			TRY(vec_push(&pending, i));
@@ -169,7 +161,7 @@ struct error *critical_path_write(const struct process_tree *tree,
 	uint64_t rest_time = 0;
 	size_t rest = 0;
 
-	TRY(add_columns(&table, columns, ARRAY_SIZE(columns)));
+	TRY(table_add_columns(&table, columns, ARRAY_SIZE(columns)));
 	vec_for_each(process, &tree->processes) {
 		if (!process->is_critical)
 			continue;

@@ -108,8 +108,7 @@ static struct error *run(const struct command *command, char **argv, int *status
 			"symbols needs a name, a pattern such as 'sched_*', or an address");
 	TRY(search_paths_complete(&settings.lookup.search, &store));
 	TRY(lookup_open(&settings.lookup, settings.path));
-	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-		TRY(table_add_column(&settings.table, columns[i]));
+	TRY(table_add_columns(&settings.table, columns, ARRAY_SIZE(columns)));
 	vec_for_each(word, &words) {
 		size_t before = table_row_count(&settings.table);
 
