@@ -44,9 +44,7 @@ static int probe(const struct generic_event *event, const struct core_pmu *core,
 		.leader_fd = -1,
 		.cgroup_fd = -1,
 	};
-	AUTO_CLOSE int fd = open_event(&request);
-
-	int errnum = fd < 0 ? errno : 0;
+	int errnum = open_event_try(&request);
 
 	return errnum == ENOENT && core_pmu_use_own_code(pmu_directory, &request.attr) ? 0 : errnum;
 }

@@ -58,13 +58,17 @@ struct error *event_apply_filter(int fd, const struct event_spec *spec)
 			    spec->filter, spec->name);
 }
 
+int open_event_try(const struct open_request *request)
+{
+	AUTO_CLOSE int fd = open_event(request);
+
+	return fd < 0 ? errno : 0;
+}
+
 bool event_would_open(struct open_request request)
 {
 	request.attr.disabled |= request.leader_fd < 0;
-
-	AUTO_CLOSE int fd = open_event(&request);
-
-	return fd >= 0;
+	return !open_event_try(&request);
 }
 
 bool event_runs_on(const struct event_spec *spec, const struct target *target, uint32_t cpu)

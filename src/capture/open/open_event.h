@@ -19,7 +19,9 @@ struct open_request {
 
 /* The descriptor, or -1 with errno set. */
 int open_event(const struct open_request *request);
-/* Opens it, and closes it again. */
+/* Opens it, and closes it again. Returns 0 or the errno. */
+int open_event_try(const struct open_request *request);
+/* The same, but the event does not count meanwhile. */
 bool event_would_open(struct open_request request);
 /* Whether the refusal was because no event at all can be opened in the request's cgroup. */
 bool open_event_blames_cgroup(const struct open_request *request, int errnum);

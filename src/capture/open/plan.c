@@ -84,10 +84,10 @@ static int try_open(const struct planner *planner, struct open_request *request)
 	vec_for_each(thread, &planner->threads) {
 		request->thread = *thread;
 
-		AUTO_CLOSE int fd = open_event(request);
+		int errnum = open_event_try(request);
 
-		if (fd >= 0 || errno != ESRCH)
-			return fd < 0 ? errno : 0;
+		if (errnum != ESRCH)
+			return errnum;
 	}
 	return ESRCH;
 }

@@ -37,10 +37,7 @@ bool group_load_crowds_watchdog(const struct group_load *load)
 {
 	if (load->counters < 2 || file_read_number(NMI_WATCHDOG_PATH, 0) <= 0)
 		return false;
-
-	AUTO_CLOSE int fd = open_event(&load->watchdog);
-
-	return fd < 0 && errno == EINVAL;
+	return open_event_try(&load->watchdog) == EINVAL;
 }
 
 void notice_of_watchdog(const struct notice_sink *notices, const char *leader)

@@ -48,18 +48,10 @@ static struct open_request modest_request(void)
 				      .cgroup_fd = -1 };
 }
 
-/* Returns 0 or the errno. */
-static int try_event(const struct open_request *request)
-{
-	AUTO_CLOSE int fd = open_event(request);
-
-	return fd < 0 ? errno : 0;
-}
-
 static void judge_permission(const struct checks *checks, const struct open_request *request,
 			     int needed, struct finding *finding)
 {
-	int errnum = try_event(request);
+	int errnum = open_event_try(request);
 	int level = checks->paranoid;
 	char text[64];
 
@@ -157,11 +149,11 @@ static struct error *check_counters(struct checks *checks, struct finding *findi
 	struct open_request request = modest_request();
 
 	(void)checks;
-	if (try_event(&request))
+	if (open_event_try(&request))
 		return NULL;
 	request.attr.type = PERF_TYPE_HARDWARE;
 	request.attr.config = PERF_COUNT_HW_CPU_CYCLES;
-	if (try_event(&request))
+	if (open_event_try(&request))
 		DESCRIBE(finding, FINDING_ABSENT,
 			 "no PMU counts cycles, so record uses cpu-clock; a guest needs one from "
 			 "its host, as by QEMU's '-cpu host'");
@@ -197,7 +189,7 @@ static struct error *check_locked_memory(struct checks *checks, struct finding *
 	AUTO(buffer_deinit) struct buffer limits = { 0 };
 	struct open_request request = modest_request();
 
-	if (try_event(&request))
+	if (open_event_try(&request))
 		return NULL;
 	describe_locked_memory(&limits);
 	if (can_map_rings(2 * checks->cpus.count)) {
