@@ -21,52 +21,23 @@ struct context_switch {
 	bool has_entering;
 };
 
-typedef VEC(struct era) era_list;
-typedef VEC(struct turn) turn_list;
-
 void history_deinit(struct history *history)
 {
-	for (size_t i = 0; i < history->eras_by_pid.capacity; i++) {
-		AUTO_FREE era_list *eras = (void *)(uintptr_t)history->eras_by_pid.slots[i].value;
-
-		if (!eras)
-			continue;
+	vec_for_each(eras, &history->eras_by_pid) {
 		vec_for_each(era, eras)
 			address_space_release(era->space);
 		vec_deinit(eras);
 	}
-	for (size_t i = 0; i < history->turns_by_cpu.capacity; i++) {
-		AUTO_FREE turn_list *turns =
-			(void *)(uintptr_t)history->turns_by_cpu.slots[i].value;
-
-		if (turns)
-			vec_deinit(turns);
-	}
-	map_deinit(&history->eras_by_pid);
-	map_deinit(&history->turns_by_cpu);
+	vec_for_each(turns, &history->turns_by_cpu)
+		vec_deinit(turns);
+	keyed_deinit(&history->eras_by_pid);
+	keyed_deinit(&history->turns_by_cpu);
 	map_deinit(&history->pid_by_tid);
 	vec_deinit(&history->thread_starts);
 	source_batch_deinit(&history->changes);
 	vec_deinit(&history->switches);
 	kernel_code_destroy(history->kernel);
 	machine_deinit(&history->machine);
-}
-
-/* Sees to it that the key has a list, of `size` bytes. */
-static struct error *ensure_list(struct map *map, uint64_t key, size_t size)
-{
-	if (map_get(map, key))
-		return NULL;
-
-	void *list = calloc(1, size);
-
-	TRY_ALLOC(list);
-
-	struct error *error = map_put_pointer(map, key, list);
-
-	if (error)
-		free(list);
-	return error;
 }
 
 static struct error *note_task(struct history *history, struct task_id task)
@@ -77,12 +48,11 @@ static struct error *note_task(struct history *history, struct task_id task)
 static struct error *add_era(struct history *history, struct task_id task, uint64_t time,
 			     bool goes_on)
 {
-	TRY(note_task(history, task));
-	TRY(ensure_list(&history->eras_by_pid, task.pid, sizeof(era_list)));
-
-	era_list *eras = map_get_pointer(&history->eras_by_pid, task.pid);
 	struct address_space *space = machine_space(&history->machine, task.pid);
+	era_list *eras;
 
+	TRY(note_task(history, task));
+	TRY(keyed_get(&history->eras_by_pid, task.pid, &eras));
 	if (eras->count && vec_last(eras)->space == space)
 		return NULL;
 	if (eras->count)
@@ -95,13 +65,10 @@ static struct error *add_era(struct history *history, struct task_id task, uint6
 static struct error *apply_change(struct history *history, const struct record *record)
 {
 	uint32_t type = record_type(record->bytes);
-	struct cursor body = record_body(record->bytes);
-	struct task_id task = { .pid = cursor_u32(&body) };
 	struct comm_record comm;
+	struct task_id task;
 
-	if (type == PERF_RECORD_FORK)
-		cursor_u32(&body); /* the parent's */
-	task.tid = cursor_u32(&body);
+	machine_record_subject(record, &task.pid, &task.tid);
 	TRY(machine_apply(&history->machine, record));
 	if (type == PERF_RECORD_FORK ||
 	    (type == PERF_RECORD_COMM && comm_decode(record->bytes, &comm) && comm.is_exec))
@@ -113,10 +80,9 @@ static struct error *apply_change(struct history *history, const struct record *
 
 static struct error *add_turn(struct history *history, const struct context_switch *change)
 {
-	TRY(ensure_list(&history->turns_by_cpu, change->cpu, sizeof(turn_list)));
+	turn_list *turns;
 
-	turn_list *turns = map_get_pointer(&history->turns_by_cpu, change->cpu);
-
+	TRY(keyed_get(&history->turns_by_cpu, change->cpu, &turns));
 	if (change->has_leaving && !turns->count)
 		TRY(vec_push(turns, (struct turn){ 0, change->leaving }));
 	if (!change->has_entering)
@@ -220,7 +186,7 @@ struct error *history_build(struct history *history, const struct recording_info
 bool history_task_on(const struct history *history, uint32_t cpu, uint64_t time,
 		     struct task_id *task)
 {
-	const turn_list *turns = map_get_pointer(&history->turns_by_cpu, cpu);
+	const turn_list *turns = keyed_find(&history->turns_by_cpu, cpu);
 
 	if (!turns || !turns->count)
 		return false;
@@ -240,7 +206,7 @@ struct task_id history_task(const struct history *history, uint32_t tid)
 
 const struct era *history_era(const struct history *history, uint32_t pid, uint64_t time)
 {
-	const era_list *eras = map_get_pointer(&history->eras_by_pid, pid);
+	const era_list *eras = keyed_find(&history->eras_by_pid, pid);
 
 	if (!eras || !eras->count)
 		return NULL;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "abi/aux.h"
+#include "base/keyed.h"
 #include "process/machine.h"
 #include "stream/source.h"
 
@@ -27,12 +28,15 @@ struct thread_start {
 	uint32_t tid;
 };
 
+typedef VEC(struct era) era_list;
+typedef VEC(struct turn) turn_list;
+
 /* Zeroed, it is empty. */
 struct history {
 	struct machine machine;
 	struct kernel_code *kernel; /* the recording's copy; or NULL */
-	struct map eras_by_pid;
-	struct map turns_by_cpu;
+	KEYED(era_list) eras_by_pid;
+	KEYED(turn_list) turns_by_cpu;
 	struct map pid_by_tid; /* -> 1 + pid */
 	VEC(struct thread_start) thread_starts; /* by time */
 	enum switch_source switch_source;

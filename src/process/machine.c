@@ -161,6 +161,16 @@ bool machine_heeds(const struct record *record)
 	       type == PERF_RECORD_KSYMBOL;
 }
 
+void machine_record_subject(const struct record *record, uint32_t *pid, uint32_t *tid)
+{
+	struct cursor body = record_body(record->bytes);
+
+	*pid = cursor_u32(&body);
+	if (record_type(record->bytes) == PERF_RECORD_FORK)
+		cursor_u32(&body); /* the parent's pid */
+	*tid = cursor_u32(&body);
+}
+
 struct error *machine_apply(struct machine *machine, const struct record *record)
 {
 	struct mmap_record mmap;

@@ -28,6 +28,8 @@ void machine_deinit(struct machine *machine);
 
 /* Whether the record is of a type that changes a thread or a mapping. */
 bool machine_heeds(const struct record *record);
+/* The thread that a MMAP, MMAP2, COMM or FORK record changes: of a FORK, the child. */
+void machine_record_subject(const struct record *record, uint32_t *pid, uint32_t *tid);
 /* Applies a record that changes a thread or a mapping, and ignores any other. */
 MUST_USE struct error *machine_apply(struct machine *machine, const struct record *record);
 

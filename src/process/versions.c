@@ -89,13 +89,10 @@ struct error *versions_apply(struct versions *versions, const struct record *rec
 			     struct place place)
 {
 	struct machine *machine = versions->machine;
-	struct cursor body = record_body(record->bytes);
-	uint32_t pid = cursor_u32(&body);
-	uint32_t tid = cursor_u32(&body);
+	uint32_t pid;
+	uint32_t tid;
 
-	/* A FORK has the parent's pid in between. */
-	if (record_type(record->bytes) == PERF_RECORD_FORK)
-		tid = cursor_u32(&body);
+	machine_record_subject(record, &pid, &tid);
 	TRY(versions_advance(versions, place.time));
 	TRY(machine_apply(machine, record));
 	versions->newest = place;
