@@ -4,26 +4,9 @@
  * With an argument, the jitdump has no CFI.
  */
 #include "burn.h"
-
-#include <stdint.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "jitdump.h"
 
 #define CODE_SIZE 16
-#define PAIR(low, high) ((uint64_t)(high) << 32 | (uint32_t)(low))
-#define WRITE(array) fwrite(array, sizeof(array), 1, dump)
-
-static FILE *dump;
-
-static uint64_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
-}
 
 static void log_cfi(uint8_t frame_size)
 {
@@ -48,32 +31,14 @@ static void generate(uint8_t *place, uint8_t frame_size, const char *name)
 	uint8_t n = frame_size - 8;
 	uint8_t code[CODE_SIZE] = { 0x55, 0x48, 0x83, 0xec, n, 0x31, 0xed, 0xff,
 				    0xd7, 0x48, 0x83, 0xc4, n, 0x90, 0x5d, 0xc3 };
-	uint64_t words[] = { PAIR(0, 56 + strlen(name) + 1 + CODE_SIZE),
-			     now(),
-			     PAIR(getpid(), getpid()),
-			     (uintptr_t)place,
-			     (uintptr_t)place,
-			     CODE_SIZE,
-			     frame_size };
 
-	WRITE(words);
-	fwrite(name, strlen(name) + 1, 1, dump);
-	WRITE(code);
+	log_load(place, code, CODE_SIZE, frame_size, name);
 	memcpy(place, code, sizeof(code));
 }
 
 static void move(uint8_t *from, uint8_t *to, uint64_t index)
 {
-	uint64_t words[] = { PAIR(1, 64),
-			     now(),
-			     PAIR(getpid(), getpid()),
-			     (uintptr_t)to,
-			     (uintptr_t)from,
-			     (uintptr_t)to,
-			     CODE_SIZE,
-			     index };
-
-	WRITE(words);
+	log_move(from, to, CODE_SIZE, index);
 	memcpy(to, from, CODE_SIZE);
 }
 
@@ -93,16 +58,10 @@ int main(int argc, char **argv)
 {
 	uint8_t *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	uint64_t header[] = { PAIR(0x4a695444, 1), PAIR(40, 62), PAIR(0, getpid()), now(), 0 };
-	char path[64];
 
 	(void)argv;
-	snprintf(path, sizeof(path), "jit-%d.dump", getpid());
-	dump = fopen(path, "w+");
-	if (!dump ||
-	    mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0) == MAP_FAILED)
+	if (!open_dump())
 		return 1;
-	WRITE(header);
 	for (uint8_t size = 40; size <= 72; size += 32) {
 		if (argc == 1)
 			log_cfi(size);

@@ -9,12 +9,8 @@
  *     MACHINE_EUID      for geteuid()
  */
 #define _GNU_SOURCE
-#include <dirent.h>
-#include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <linux/perf_event.h>
-#include <stdarg.h>
+#include "preload.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -23,14 +19,9 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
-#define PMU_DIRECTORY "/sys/bus/event_source/devices"
-#define MAX_FDS 65536
-#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 #define REQUIRE(condition) \
 	((condition) ? (void)0 : (fprintf(stderr, "machine model: not %s\n", #condition), abort()))
 
@@ -55,12 +46,6 @@ static struct {
 static int event_of(int fd)
 {
 	return fd >= 0 && fd < MAX_FDS ? events[fd].number : 0;
-}
-
-static int refuse(int errnum)
-{
-	errno = errnum;
-	return -1;
 }
 
 /* Each request has its own connection, so that threads and forked children need no lock. */
@@ -108,20 +93,6 @@ static int open_event(const struct perf_event_attr *attr, int thread, int cpu, i
 	events[fd].number = message.event;
 	events[fd].opener = getpid();
 	return fd;
-}
-
-long syscall(long number, ...)
-{
-	long word[6];
-	va_list rest;
-
-	va_start(rest, number);
-	for (int i = 0; i < 6; i++)
-		word[i] = va_arg(rest, long);
-	va_end(rest);
-	if (number == SYS_perf_event_open)
-		return open_event((void *)word[0], word[1], word[2], word[3], word[4]);
-	return REAL(syscall)(number, word[0], word[1], word[2], word[3], word[4], word[5]);
 }
 
 int ioctl(int fd, unsigned long request, ...)
@@ -182,29 +153,12 @@ static const char *redirect(const char *path)
 	return REAL(stat64)(moved, &status) == 0 && S_ISREG(status.st_mode) ? moved : path;
 }
 
-int open64(const char *path, int flags, ...)
-{
-	va_list rest;
-
-	va_start(rest, flags);
-	mode_t mode = va_arg(rest, mode_t);
-	va_end(rest);
-	return REAL(open64)(redirect(path), flags, mode);
-}
-
-int open(const char *path, int flags, ...) __attribute__((alias("open64")));
-
 FILE *fopen64(const char *path, const char *mode)
 {
 	return REAL(fopen64)(redirect(path), mode);
 }
 
 FILE *fopen(const char *path, const char *mode) __attribute__((alias("fopen64")));
-
-DIR *opendir(const char *path)
-{
-	return REAL(opendir)(redirect(path));
-}
 
 int access(const char *path, int mode)
 {

@@ -6,19 +6,12 @@
  *     TRACE_MODEL_NO_TIME   the kernel does not trust the time stamp counter
  */
 #define _GNU_SOURCE
+#include "preload.h"
 #include "trace_model.h"
 
-#include <dirent.h>
-#include <dlfcn.h>
-#include <stdarg.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-
-#define PMU_DIRECTORY "/sys/bus/event_source/devices"
-#define MAX_FDS 65536
-#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
 static struct model_event *event_by_fd[MAX_FDS];
 
@@ -38,12 +31,6 @@ static struct model_event *event_of(int fd)
 	return fd >= 0 && fd < MAX_FDS ? event_by_fd[fd] : NULL;
 }
 
-static int refuse(int errnum)
-{
-	errno = errnum;
-	return -1;
-}
-
 static const char *redirect(const char *path)
 {
 	static __thread char moved[4096];
@@ -55,25 +42,11 @@ static const char *redirect(const char *path)
 	return moved;
 }
 
-int open64(const char *path, int flags, ...)
+static int open_event(const struct perf_event_attr *attr, int tid, int cpu, int leader_fd,
+		      int flags)
 {
-	va_list rest;
-
-	va_start(rest, flags);
-	mode_t mode = va_arg(rest, mode_t);
-	va_end(rest);
-	return REAL(open64)(redirect(path), flags, mode);
-}
-
-int open(const char *path, int flags, ...) __attribute__((alias("open64")));
-
-DIR *opendir(const char *path)
-{
-	return REAL(opendir)(redirect(path));
-}
-
-static int open_event(const struct perf_event_attr *attr, int tid, int cpu)
-{
+	if (attr->type != PT_TYPE && attr->type != BTS_TYPE && attr->type != SPE_TYPE)
+		return REAL(syscall)(SYS_perf_event_open, attr, tid, cpu, leader_fd, flags);
 	if (attr->freq || attr->write_backward || (attr->sample_type & PERF_SAMPLE_CALLCHAIN))
 		return refuse(EINVAL);
 	/* These PMUs take one event at a time. */
@@ -93,24 +66,6 @@ static int open_event(const struct perf_event_attr *attr, int tid, int cpu)
 	};
 	model->count++;
 	return fd;
-}
-
-long syscall(long number, ...)
-{
-	long word[6];
-	va_list rest;
-
-	va_start(rest, number);
-	for (int i = 0; i < 6; i++)
-		word[i] = va_arg(rest, long);
-	va_end(rest);
-
-	const struct perf_event_attr *attr = (void *)word[0];
-
-	if (number == SYS_perf_event_open &&
-	    (attr->type == PT_TYPE || attr->type == BTS_TYPE || attr->type == SPE_TYPE))
-		return open_event(attr, (int)word[1], (int)word[2]);
-	return REAL(syscall)(number, word[0], word[1], word[2], word[3], word[4], word[5]);
 }
 
 int close(int fd)
