@@ -8,7 +8,7 @@
 #include "process/jit_owners.h"
 #include "process/machine.h"
 
-/* What a process runs. A fork copies it, and an exec empties it. */
+/* What a process runs. After a fork it starts as the parent's, and an exec begins it anew. */
 struct process_image {
 	struct address_space *space;
 	const struct binary *program; /* the first file whose code it mapped */
