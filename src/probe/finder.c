@@ -38,7 +38,8 @@ struct error *probe_finder_build_id(struct probe_finder *finder, struct build_id
 	return image_build_id(&finder->image, id);
 }
 
-struct error *probe_finder_markers(struct probe_finder *finder, probe_definitions *definitions)
+/* Appends every SDT marker, as the group sdt_PROVIDER and the event NAME. */
+static struct error *find_markers(struct probe_finder *finder, probe_definitions *definitions)
 {
 	if (!image_is_user(&finder->image))
 		return NULL;
@@ -55,7 +56,7 @@ static struct error *resolve_marker(struct probe_finder *finder,
 
 	if (!image_is_user(&finder->image))
 		return error_usage("a marker is in a program or library; name that with -x");
-	TRY(probe_finder_markers(finder, &markers));
+	TRY(find_markers(finder, &markers));
 	vec_for_each(marker, &markers) {
 		char name[2 * PROBE_NAME_SIZE];
 

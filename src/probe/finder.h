@@ -33,7 +33,6 @@ MUST_USE struct error *probe_finder_create(const struct probe_target *target,
 					   const struct finder_options *options,
 					   struct probe_finder **finder);
 void probe_finder_destroy(struct probe_finder *finder);
-DEFINE_OWNED(probe_finder);
 
 /* Of the binary, the module, the named vmlinux or else the running kernel. It opens no DWARF. */
 MUST_USE struct error *probe_finder_build_id(struct probe_finder *finder, struct build_id *id);
@@ -52,10 +51,6 @@ MUST_USE struct error *probe_finder_drop_inlines(struct probe_finder *finder,
 /* The error for more places than `limit`; otherwise NULL. */
 MUST_USE struct error *probe_check_count(const struct finder_options *options, size_t count,
 					 size_t limit);
-
-/* Appends every SDT marker, as the group sdt_PROVIDER and the event NAME. */
-MUST_USE struct error *probe_finder_markers(struct probe_finder *finder,
-					    probe_definitions *definitions);
 
 /* Appends where a definition is, as `perf probe -l` shows it: "work:3@src/app.c", or "work+12". */
 MUST_USE struct error *probe_finder_describe(struct probe_finder *finder,

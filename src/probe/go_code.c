@@ -9,7 +9,8 @@
 /* In instructions. A large frame needs the most, and two of them are branches. */
 #define LONGEST_STACK_CHECK 10
 
-bool go_is_in_file(const struct elf_file *file)
+/* Whether a program or library has Go's runtime in it, stripped or not. */
+static bool go_is_in_file(const struct elf_file *file)
 {
 	static const char *const sections[] = { ".go.buildinfo", ".gopclntab", ".note.go.buildid" };
 	static const char magic[] = "\xff Go buildinf:";

@@ -11,8 +11,6 @@
 
 #include "probe/sites.h"
 
-/* Whether a program or library has Go's runtime in it, stripped or not. */
-bool go_is_in_file(const struct elf_file *file);
 /* False for the C in a Go program, if the symbols tell the two apart. The image is open. */
 bool go_is_at(struct image *image, uint64_t address);
 /* Whether the function at the address passes its results in registers, and not on the stack. */

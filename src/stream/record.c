@@ -251,3 +251,12 @@ struct record record_store_end(struct record_store *store)
 	block_retain(store->block, 1);
 	return (struct record){ .bytes = store->room.data + store->start, .block = store->block };
 }
+
+void record_store_replace(struct record_store *store, struct record *record)
+{
+	struct record written = record_store_end(store);
+
+	block_release(record->block, 1);
+	record->block = written.block;
+	record->bytes = written.bytes;
+}

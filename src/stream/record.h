@@ -89,3 +89,5 @@ void record_store_deinit(struct record_store *store);
 MUST_USE struct error *record_store_begin(struct record_store *store, struct buffer **out);
 /* Takes that record. Its time and event are left for the caller. */
 struct record record_store_end(struct record_store *store);
+/* Or puts its bytes in place of those of `record`, which keeps its time and event. */
+void record_store_replace(struct record_store *store, struct record *record);

@@ -115,10 +115,10 @@ struct error *c2c_table_add_access_columns(const struct c2c_report *report, stru
 		  .is_hidden = !has_code || !report->accesses->options.with_callers },
 	};
 
-	TRY(cells_declare(table, place, ARRAY_SIZE(place)));
+	TRY(table_add_columns(table, place, ARRAY_SIZE(place)));
 	TRY(cells_declare_line(table, true));
 	TRY(cells_declare_group(report, table, report->row_keys & BY_PID));
-	return cells_declare(table, code, ARRAY_SIZE(code));
+	return table_add_columns(table, code, ARRAY_SIZE(code));
 }
 
 struct error *c2c_table_add_accesses(const struct c2c_report *report, size_t index,

@@ -88,13 +88,6 @@ static struct error *add_threads(struct table *table, const struct group *group)
 			      keep_ids(table, &tids));
 }
 
-struct error *cells_declare(struct table *table, const struct table_column *columns, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		TRY(table_add_column(table, columns[i]));
-	return NULL;
-}
-
 struct error *cells_declare_group(const struct c2c_report *report, struct table *table,
 				  bool shows_pids)
 {
@@ -112,7 +105,7 @@ struct error *cells_declare_group(const struct c2c_report *report, struct table 
 		{ "Threads", "tids", COLUMN_TEXT },
 	};
 
-	return cells_declare(table, columns, ARRAY_SIZE(columns));
+	return table_add_columns(table, columns, ARRAY_SIZE(columns));
 }
 
 struct error *cells_add_group(struct table *table, const struct group *group)
@@ -149,5 +142,5 @@ struct error *cells_declare_line(struct table *table, bool is_hidden)
 		{ "Sharing", "sharing", COLUMN_VERBATIM, .is_hidden = is_hidden },
 	};
 
-	return cells_declare(table, columns, ARRAY_SIZE(columns));
+	return table_add_columns(table, columns, ARRAY_SIZE(columns));
 }

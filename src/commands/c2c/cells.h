@@ -18,8 +18,6 @@ void group_deinit(struct group *group);
 MUST_USE struct error *group_add(struct group *group, const struct c2c_report *report,
 				 const struct line_access *access);
 
-MUST_USE struct error *cells_declare(struct table *table, const struct table_column *columns,
-				     size_t count);
 /* Takes the text, and leaves the buffer empty. */
 MUST_USE struct error *cells_add_buffer(struct table *table, struct buffer *text);
 

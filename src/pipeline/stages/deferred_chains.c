@@ -50,12 +50,7 @@ static struct error *complete(struct deferred_chains *deferred, uint64_t cookie,
 	fields.chain = (struct call_chain){ chain.items, chain.count };
 	TRY(record_store_begin(&deferred->store, &out));
 	sample_encode(&sample->event->attr, &fields, out);
-
-	struct record whole = record_store_end(&deferred->store);
-
-	block_release(sample->block, 1);
-	sample->block = whole.block;
-	sample->bytes = whole.bytes;
+	record_store_replace(&deferred->store, sample);
 	return NULL;
 }
 

@@ -42,12 +42,7 @@ struct error *walk_carrier_add(struct walk_carrier *carrier, struct carried_walk
 		TRY(block_pool_create(&carrier->store.pool));
 	TRY(record_store_begin(&carrier->store, &out));
 	sample_encode(&sample->event->attr, &fields, out);
-
-	struct record whole = record_store_end(&carrier->store);
-
-	block_release(sample->block, 1);
-	sample->block = whole.block;
-	sample->bytes = whole.bytes;
+	record_store_replace(&carrier->store, sample);
 	return NULL;
 }
 
