@@ -21,7 +21,11 @@ foreach name, link_args : harnesses
   )
   parts = {'link_whole': harness, 'link_with': libcommands, 'dependencies': libkymo_dep}
   if '-fsanitize=fuzzer-no-link' in get_option('c_args')
-    executable('fuzz_' + name, link_args: link_args + '-fsanitize=fuzzer', kwargs: parts)
+    executable(
+      'fuzz_' + name, 'libdw_memory.c',
+      link_args: link_args + ['-fsanitize=fuzzer', '-Wl,--wrap=dwarf_cfi_addrframe'],
+      kwargs: parts,
+    )
   endif
   if name == 'recording'
     executable('damage', 'damage.c', kwargs: parts)
