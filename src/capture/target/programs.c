@@ -27,7 +27,8 @@ static struct error *add_path(path_list *paths, const char *path)
 	return NULL;
 }
 
-const char *program_find(const char *command, struct path *path)
+/* `mode` is that of access(). */
+static const char *find_file(const char *command, int mode, struct path *path)
 {
 	struct path candidate;
 	struct stat status;
@@ -38,11 +39,23 @@ const char *program_find(const char *command, struct path *path)
 	     slice_next(&rest, ':', &folder);) {
 		path_format(&candidate, "%.*s%s%s", SLICE_ARGS(folder), folder.size ? "/" : "",
 			    command);
-		if (access(candidate.text, X_OK) == 0 && stat(candidate.text, &status) == 0 &&
+		if (access(candidate.text, mode) == 0 && stat(candidate.text, &status) == 0 &&
 		    S_ISREG(status.st_mode))
 			return realpath(candidate.text, path->text);
 	}
 	return NULL;
+}
+
+const char *program_find(const char *command, struct path *path)
+{
+	return find_file(command, X_OK, path);
+}
+
+bool program_exists(const char *command)
+{
+	struct path path;
+
+	return find_file(command, F_OK, &path);
 }
 
 static struct error *ask_loader(char *loader, char *program, struct buffer *answer)

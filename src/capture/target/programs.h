@@ -10,6 +10,8 @@ void path_list_deinit(path_list *paths);
 
 /* The real path of what execvp() would run; NULL if there is none. */
 const char *program_find(const char *command, struct path *path);
+/* Whether the command names a file, even one that may not be run. */
+bool program_exists(const char *command);
 
 /*
  * Appends the files of a command or of a single process; nothing for other targets. A command's are

@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/text.h"
+#include "capture/target/programs.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -125,8 +126,10 @@ struct error *workload_start(struct workload *workload)
 		return NULL;
 	close_guarded(&channel);
 	reap(workload);
-	if (errnum == ENOENT && !strchr(workload->name, '/'))
-		return error_system(errnum, "cannot run '%s': command not found in PATH",
+	/* execvp() also gives EACCES for a folder in PATH that may not be searched, as after su. */
+	if ((errnum == ENOENT || errnum == EACCES) && !strchr(workload->name, '/') &&
+	    !program_exists(workload->name))
+		return error_system(ENOENT, "cannot run '%s': command not found in PATH",
 				    workload->name);
 	return error_system(errnum, "cannot run '%s'", workload->name);
 }

@@ -191,6 +191,14 @@ def test_another_users_process_is_refused(ordinary_user, spinning):
     assert_one_error(ordinary_user("record", "-p", spinning.pid, status=1), "belongs to user 0")
 
 
+def test_a_closed_folder_in_path_does_not_hide_a_typing_mistake(ordinary_user):
+    closed = "mkdir -m 0 closed; PATH=$PWD/closed:$PATH"
+    assert_one_error(ordinary_user("record", "no-such-program", shell_prefix=closed, status=1),
+                     "command not found")
+    assert_one_error(ordinary_user("record", "notes", shell_prefix="touch notes; PATH=.:$PATH",
+                                   status=1), "Permission denied")
+
+
 @pytest.mark.parametrize("arguments, status, words", [
     (["no-such-program"], 1, ["cannot run 'no-such-program'", "not found"]),
     (["/etc/passwd"], 1, ["cannot run", "Permission denied"]),
