@@ -2,11 +2,14 @@
 #include "burn.h"
 
 #include <pthread.h>
+#include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -39,6 +42,38 @@ NOINLINE static void in_plt(void)
 			page_size();
 	}
 }
+
+#ifdef __x86_64__
+static void **plt_target;
+static void *real_target;
+
+static void leave_plt(int signal)
+{
+	*plt_target = real_target;
+}
+
+/* Some CPUs are hardly ever interrupted in a PLT stub. This makes the stub jump to itself. */
+NOINLINE static void around_plt(void)
+{
+	extern int page_size(void) __asm__("getpagesize");
+	unsigned char *stub;
+	int distance;
+
+	__asm__("lea getpagesize@PLT(%%rip), %0" : "=r"(stub));
+
+	unsigned char *operand = (unsigned char *)memchr(stub, 0xff, 16) + 2; /* of the jump */
+
+	memcpy(&distance, operand, sizeof(distance));
+	plt_target = (void **)(operand + sizeof(distance) + distance);
+	mprotect((void *)((uintptr_t)plt_target & -4096), 4096, PROT_READ | PROT_WRITE);
+	real_target = *plt_target;
+	*plt_target = stub;
+	signal(SIGPROF, leave_plt);
+	setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_usec = SECONDS * 1e6 }, NULL);
+	page_size();
+	signal(SIGPROF, SIG_DFL);
+}
+#endif
 
 /* A new thread's stack has never been touched, so the buffer is a hole in it. */
 static void *above_hole(void *argument)
@@ -181,7 +216,7 @@ int main(int argc, char **argv)
 		{ "realigned", realigned }, { "renamed", renamed },
 #ifdef __x86_64__
 		{ "bare", in_bare_leaf },   { "jit", under_jit },
-		{ "stale", after_runtime },
+		{ "stale", after_runtime }, { "plt-loop", around_plt },
 #endif
 	};
 

@@ -89,7 +89,8 @@ def test_shares_under_a_callback_a_signal_handler_and_a_thread(shares_recording)
 
 @pytest.mark.parametrize("case, calls, least", [
     ("vdso", ["_start", "main", "in_vdso"], 0.95),
-    ("plt", ["_start", "main", "in_plt", "getpagesize@plt"], 0.01),
+    pytest.param("plt-loop", ["_start", "main", "around_plt", "getpagesize@plt"], 0.95,
+                 marks=only_x86_64),
     ("realigned", ["_start", "main", "realigned", "spin"], 0.95),
     ("hole", ["start_thread", "above_hole", "spin"], 0.8),
     ("coroutine", ["coroutine", "spin"], 0.95),
