@@ -69,6 +69,8 @@ def ordinary_user():
                     "extra_groups": []} if os.geteuid() == 0 else {}
 
         def run_kymo(*arguments, shell_prefix=":", **options):
+            if "ulimit -l" in shell_prefix and not identity:
+                pytest.skip("the other tests' recorders share this user's locked memory")
             return run(["sh", "-c", f'{shell_prefix}; exec "$0" "$@"', copy, *arguments],
                        cwd=folder,
                        env={**os.environ, "HOME": folder}, **identity, **options)

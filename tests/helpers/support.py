@@ -35,7 +35,11 @@ def run(command, status=0, **options):
 
 
 def kymo(*arguments, **options):
-    return run([KYMO, *arguments], **options)
+    result = run([KYMO, *arguments], **options)
+    # An ordinary user's ring holds only 64 copies of the stack, which a burst of faults can exceed.
+    if os.geteuid() and "the limit on locked memory kept rings to" in str(result.stderr):
+        pytest.skip("this user may lock too little memory to keep every sample")
+    return result
 
 
 def need(program):

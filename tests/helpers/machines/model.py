@@ -136,6 +136,7 @@ class Model:
             number = len(events)
             events.append(event)
             self.open(event, flags)
+            self.forget_earlier_attempt(event)
             errno, data = event.errno, bytes(self.stand_in(event))
             cpu = cpu % os.cpu_count() if cpu >= 0 else cpu
         elif request == CONTROL:
@@ -150,6 +151,13 @@ class Model:
             if event.leader and not event.is_used:
                 event.leader.members.remove(event)
         return HEADER.pack(request, number, thread, cpu, flags, errno) + data
+
+    def forget_earlier_attempt(self, event):
+        """Where the host's locked memory is short, kymo closes all and tries smaller rings."""
+        for old in self.log:
+            if (old.pmu, old.name, old.thread, old.cpu) == (event.pmu, event.name, event.thread,
+                                                            event.cpu):
+                old.is_used &= old.is_open or old.reads > 0
 
     def open(self, event, flags):
         self.log.append(event)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import perfdata
-from support import PROGRAMS, assert_one_error, kymo, need, run, samples_by
+from support import PROGRAMS, kymo, need, run, samples_by
 
 
 def line_of(comment):
@@ -64,7 +64,8 @@ def test_lines_and_instructions_have_their_costs(spinner):
                      rf"inlined at inlined.c:{line_of('the inner call')}, "
                      rf"inlined at inlined.c:{line_of('the outer call')}\]", text)
     assert kymo("annotate", "innermost").stdout == text == kymo("annotate").stdout
-    assert_one_error(kymo("annotate", "outter", status=1), "did you mean 'outer'")
+    assert kymo("annotate", "outter", status=1).stderr.endswith(
+        "kymo: error: no sample was taken in 'outter' itself; did you mean 'outer'?\n")
 
 
 def test_source_that_is_newer_or_missing_is_flagged(spinner):

@@ -160,6 +160,7 @@ def test_a_lost_sample_costs_only_its_stack(schedule):
 
 
 def test_a_series_has_each_exit_once():
+    need_context_switches()
     kymo("record", "--off-cpu", "--switch-output=0.2s", "sh", "-c",
          "for i in 1 2 3 4 5; do /bin/true; done; sleep 0.7")
     exits = [line for path in Path().glob("perf.data.*") for line in

@@ -7,6 +7,7 @@ import pytest
 
 import perfdata
 from schedule import ARRIVES, BLOCKS, Schedule
+from conditions import need_context_switches
 from support import KYMO, kymo, open_fifo_to_write
 from terminal import Terminal
 
@@ -89,6 +90,7 @@ def test_it_opens_on_own_cost_and_the_cursor_keeps_its_row(functions):
 
 
 def test_it_opens_on_the_contended_lock(can_record, program):
+    need_context_switches()
     kymo("record", "--off-cpu", program("contended.c"))
     with Terminal([KYMO, "report"]) as terminal:
         text = terminal.wait_for("set aside")
