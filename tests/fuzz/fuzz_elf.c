@@ -6,7 +6,7 @@
 #define CODE_START 0x400000
 #define STACK_START 0x7000000
 #define STACK_WORDS 32
-#define PLACES 48
+#define PLACES 6 /* few, since analysing instructions takes most of the time */
 
 static bool find_code(const void *space, uint64_t address, struct code_region *region)
 {
@@ -78,7 +78,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	unwinder_init(&unwinder, arch_by_machine(header->e_machine) ?: &arch_x86_64);
 	/* In the seeds, addresses equal offsets, and the code lies around the entry point. */
 	for (uint64_t i = 0; i < PLACES; i++) {
-		uint64_t offset = header->e_entry - 32 + 3 * i;
+		uint64_t offset = header->e_entry - 32 + 23 * i;
 		struct symbol_match match;
 
 		allow_refusal(binary_symbol_at_offset(binary, offset, &match));
