@@ -70,7 +70,8 @@ def builder(roots):
     run("git", "clone", "--bare", f"file://{CHECKOUT}", root / "srv/kymo.git")
     inside(root, "git clone file:///srv/kymo.git; cd kymo; make demo; test -s flame.svg")
     inside(root, """cd kymo; make install; make install PREFIX=~/.local; make deb
-                    cp -r dist Makefile build/kymo /srv; cd; rm -rf kymo /srv/kymo.git""")
+                    cp -r dist Makefile packaging build/kymo /srv
+                    cd; rm -rf kymo /srv/kymo.git""")
     return root
 
 
