@@ -1,5 +1,6 @@
 #include "commands/kvm/table.h"
 
+#include "base/real.h"
 #include "text/span_text.h"
 
 #include <inttypes.h>
@@ -141,9 +142,9 @@ static struct error *add_cells(struct kvm_table *whole, const struct kvm_line *l
 	TRY(table_add_number(table, (uint64_t)line->values[KVM_SAMPLES]));
 	if (style != KVM_FOR_SCREEN || !breakdown)
 		TRY(table_add_percent(table, (uint64_t)line->values[KVM_SAMPLES], whole->samples));
-	TRY(table_add_percent(table, (uint64_t)line->values[KVM_TIME], whole->time));
+	TRY(table_add_percent(table, real_to_u64(line->values[KVM_TIME]), whole->time));
 	if (is_for_programs(style))
-		TRY(table_add_number(table, (uint64_t)line->values[KVM_TIME]));
+		TRY(table_add_number(table, real_to_u64(line->values[KVM_TIME])));
 	for (size_t i = style == KVM_FOR_SCREEN && breakdown; i < ARRAY_SIZE(durations); i++) {
 		const char *text = keep_duration(table, line, durations[i].value, style);
 

@@ -1,5 +1,7 @@
 #include "commands/stat/rows.h"
 
+#include "base/real.h"
+
 #include <math.h>
 
 /* Above this share of the time, it would show as 100.00%. */
@@ -23,9 +25,9 @@ static struct error *add_row(const struct counts *counts, const struct count_sco
 							   COUNT_NOT_COUNTED,
 		.value = count->value.mean * scale,
 		.unit = count_is_clock(spec) ? "msec" : spec->unit,
-		.has_fraction = scale != (double)(uint64_t)scale,
+		.has_fraction = scale != trunc(scale),
 		.spread = average_spread(&count->value),
-		.running_ns = (uint64_t)(count->running_ns / (double)counts->elapsed_ns.count),
+		.running_ns = real_to_u64(count->running_ns / (double)counts->elapsed_ns.count),
 		.running_percent = 100 * share,
 		.is_multiplexed = share < ALL_THE_TIME,
 		.metric.unit = "",

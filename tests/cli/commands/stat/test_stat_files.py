@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import struct
 import subprocess
 from pathlib import Path
 
@@ -77,6 +78,16 @@ def test_a_failed_start_keeps_the_previous_file():
     Path("perf.data").write_text("precious")
     kymo("stat", "record", "no-such-program", status=1)
     assert [path.read_text() for path in Path().glob("perf.data*")] == ["precious"]
+
+
+def test_the_largest_running_time_is_kept():
+    kymo("stat", "record", "-q", "-e", "page-faults:u", "true")
+    data = bytearray(Path("perf.data").read_bytes())
+    count = data.rindex(struct.pack("IHH", 76, 0, 48))  # PERF_RECORD_STAT, which ends in two times
+    data[count + 32:count + 48] = b"\xff" * 16
+    Path("perf.data").write_bytes(data)
+    [row] = json.loads(kymo("stat", "report", "--format", "json", "-o", "-").stdout)["counts"]
+    assert row["running_ns"] == float(2**64 - 1)  # times are averaged as doubles
 
 
 def test_damage_never_crashes():
