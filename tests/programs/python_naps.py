@@ -75,6 +75,13 @@ def reuse_addresses():
         names = {"nap": nap}
         exec(compile(f"def {name}():{body}", file, "exec"), names)
         names.pop(name)()
+    for i in range(6):  # Python has not hashed these names and paths, whose ends are the same
+        names = {"nap": nap}
+        source = f"class Model{i // 2}:\n def validate_all_the_input_fields(): nap()"
+        exec(compile(source, f"model_{(i + 1) // 2}_of_the_generated_handlers", "exec"), names)
+        model = names.pop(f"Model{i // 2}")
+        model.validate_all_the_input_fields()
+        del model.validate_all_the_input_fields
 
 
 def in_threads():

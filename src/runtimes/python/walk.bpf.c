@@ -7,7 +7,7 @@
  * global functions, and they keep their state in a map.
  *
  * Nearly all the time goes to calls that read the process. Each costs about the same whatever its
- * size, so the program makes few and large ones: three to five for a frame.
+ * size, so the program makes few and large ones: usually three to five for a frame.
  */
 #include "capture/bpf/side_message.h"
 #include "runtimes/python/protocol.h"
@@ -32,7 +32,7 @@
 #define THREAD_SLOTS 2048
 #define SMALLEST_PAGE 4096
 #define FRAME_WINDOW 1024 /* bytes before a frame that are read with it */
-#define HASHED_TABLE_WORDS 24
+#define HASHED_BYTES 192
 
 /* The kernel lets only programs with a licence like its own read memory. */
 char licence[] SEC("license") = "Dual MIT/GPL";
@@ -195,48 +195,53 @@ static __always_inline struct extent find_text(struct walker *walker, __u64 str)
 	return text;
 }
 
-/* The three words before `end`. Where the contents are shorter, those include the header. */
-static __always_inline __u64 hash_tail(__u64 hash, __u64 end)
+/*
+ * Hashes all of short contents, and the size, the start and the end of long ones. Their start has
+ * been copied to that offset of `other_bytes`.
+ */
+__noinline __u64 hash_contents(__u32 lane, __u64 offset, __u64 start, __u64 size)
 {
-	__u64 words[3];
+	struct walker *walker = item_of(&walkers, lane);
+	__u64 hash = mix(0, size);
+	__u64 tail[3];
 
-	read_user(words, sizeof(words), end - sizeof(words));
-	return mix(mix(mix(hash, words[0]), words[1]), words[2]);
-}
+	if (!walker)
+		return 0;
+	for (__u64 done = 0; done < HASHED_BYTES; done += 8) {
+		__u64 word = MEMBER(__u64, walker->other_bytes, offset + done);
 
-/* All of a short line table; the size, the start and the end of a long one. */
-static __always_inline __u64 hash_line_table(struct walker *walker, __u64 hash, __u64 table)
-{
-	const struct python_layout *layout = &walker->process.layout;
-	__u64 data = layout->bytes_data;
-
-	/* If the next page is not there, the table ends before it. */
-	if (!read_struct(walker->other_bytes, table, data + 8ULL * (HASHED_TABLE_WORDS - 1)))
-		read_struct(walker->other_bytes, table, SMALLEST_PAGE - 8 - table % SMALLEST_PAGE);
-
-	__u64 left = MEMBER(__u64, walker->other_bytes, layout->object_length);
-
-	hash = mix(hash, left);
-	for (__u64 i = 0; i < HASHED_TABLE_WORDS; i++, left -= 8) {
-		__u64 word = MEMBER(__u64, walker->other_bytes, data + 8 * i);
-
-		if (left < 8) /* what follows belongs to another object */
-			return mix(hash, word & ((1ULL << 8 * left) - 1));
+		if (size - done < 8) /* what follows belongs to another object */
+			return mix(hash, word & ((1ULL << 8 * (size - done)) - 1));
 		hash = mix(hash, word);
 	}
-	return hash_tail(hash, table + data + 8ULL * HASHED_TABLE_WORDS + left);
+	read_user(tail, sizeof(tail), start + size - sizeof(tail));
+	return mix(mix(mix(hash, tail[0]), tail[1]), tail[2]);
 }
 
-static __always_inline __u64 hash_str(struct walker *walker, __u64 str)
+static __always_inline __u64 hash_line_table(struct walker *walker, __u32 lane, __u64 table)
+{
+	const struct python_layout *layout = &walker->process.layout;
+
+	/* If the next page is not there, the table ends before it. */
+	if (!read_struct(walker->other_bytes, table, layout->bytes_data + HASHED_BYTES - 8))
+		read_struct(walker->other_bytes, table, SMALLEST_PAGE - 8 - table % SMALLEST_PAGE);
+	return hash_contents(lane, layout->bytes_data, table + layout->bytes_data,
+			     MEMBER(__u64, walker->other_bytes, layout->object_length));
+}
+
+static __always_inline __u64 hash_str(struct walker *walker, __u32 lane, __u64 str)
 {
 	struct extent text = find_text(walker, str);
 	__u64 own = MEMBER(__u64, walker->other_bytes, walker->process.layout.object_length + 8);
 
-	return own != ~0ULL ? own : hash_tail(text.size, text.start + text.size);
+	if (own != ~0ULL) /* Python has hashed it already */
+		return own;
+	read_user(walker->other_bytes, at_most(text.size, HASHED_BYTES), text.start);
+	return hash_contents(lane, 0, text.start, text.size);
 }
 
 /* A new code object often gets the address of a freed one, and so do its strings. */
-static __always_inline __u64 hash_code(struct walker *walker)
+static __always_inline __u64 hash_code(struct walker *walker, __u32 lane)
 {
 	const struct python_layout *layout = &walker->process.layout;
 	__u64 file = MEMBER(__u64, walker->code_bytes, layout->code_file);
@@ -244,12 +249,13 @@ static __always_inline __u64 hash_code(struct walker *walker)
 	__u64 hash = mix(mix(walker->epoch, 0), walker->code);
 
 	if (file != walker->file)
-		walker->file_hash = hash_str(walker, file);
+		walker->file_hash = hash_str(walker, lane, file);
 	walker->file = file;
 	hash = mix(hash, walker->file_hash);
 	hash = mix(hash, MEMBER(__u32, walker->code_bytes, layout->code_first_line));
-	hash = mix(hash, hash_str(walker, MEMBER(__u64, walker->code_bytes, layout->code_name)));
-	return hash_line_table(walker, hash, table) | 1;
+	hash = mix(hash,
+		   hash_str(walker, lane, MEMBER(__u64, walker->code_bytes, layout->code_name)));
+	return mix(hash, hash_line_table(walker, lane, table)) | 1;
 }
 
 static __always_inline __u64 *find_sent_pair(__u64 hash)
@@ -412,7 +418,7 @@ __noinline int step_frame(__u32 lane)
 	if (code != walker->code || !count) {
 		if (!load_code(walker, code))
 			return end_walk(walker, WALK_BROKEN);
-		walker->code_hash = hash_code(walker);
+		walker->code_hash = hash_code(walker, lane);
 	}
 
 	struct python_frame *out = &walker->frames[at_most(count, PYTHON_MAX_FRAMES - 1)];
