@@ -48,6 +48,23 @@ public class Work {
 
 	static int copies;
 
+	/* On a busy machine, a class could otherwise come and go before the recorder has looked. */
+	static void awaitRecorder() throws Exception {
+		long recorder = ProcessHandle.current().parent().get().pid();
+		for (int idle = 0; idle < 8;) {
+			Thread.sleep(20);
+			boolean isIdle = true;
+			for (java.io.File task : new java.io.File("/proc/" + recorder + "/task").listFiles()) {
+				try {
+					isIdle &= java.nio.file.Files.readString(task.toPath().resolve("stat")).contains(") S ");
+				} catch (java.io.IOException ended) {
+					isIdle = false;
+				}
+			}
+			if (isIdle) idle++;
+		}
+	}
+
 	/* Runs a renamed copy of a class in a thread of that name, and then has it unloaded. */
 	static void runCopy() throws Exception {
 		String name = String.format("Copy%03d", ++copies);
@@ -57,9 +74,12 @@ public class Work {
 			Class<?> copy = new ClassLoader() {
 				Class<?> define() { return defineClass(null, bytes, 0, bytes.length); }
 			}.define();
-			Thread thread = new Thread((Runnable)copy.getConstructor().newInstance(), name);
-			thread.start();
-			thread.join();
+			for (int run = 0; run < 2; run++) {
+				if (run > 0) awaitRecorder();
+				Thread thread = new Thread((Runnable)copy.getConstructor().newInstance(), name);
+				thread.start();
+				thread.join();
+			}
 		}
 	}
 

@@ -166,7 +166,8 @@ def test_a_child_keeps_what_it_had_from_a_parent_that_is_gone():
               "while time.monotonic() < end: time.sleep(0.001)\n")
     kymo("record", "-e", "cs", "-c", "1", "--call-graph", "dwarf", "--switch-output=0.4s", "sh",
          "-c", f"{PYTHON} -c '{script}' | cat")
-    last = sampled_series()[-1]
+    # The very last file may have nothing but the shell's exit.
+    last = max(sampled_series()[-2:], key=lambda path: sample_count("-i", path))
     assert share(folded("-i", last), "python3", "Py_BytesMain") > 0.5
     assert "python3" in {row["comm"] for row in rows("-i", last)}
 
