@@ -13,7 +13,7 @@ struct keyed {
 	virtual void key();
 	long first, second;
 };
-}
+} // namespace net
 
 #ifdef ELSEWHERE
 net::keyed::keyed()
@@ -32,7 +32,7 @@ struct entry {
 	};
 	int sector;
 };
-}
+} // namespace disk
 
 struct empty {
 };

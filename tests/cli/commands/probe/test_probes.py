@@ -90,8 +90,9 @@ def test_what_a_killed_run_left_is_cleared(kernel, app):
     with start([KYMO, "record", "--probe", "work", app, "ready"], stdin=subprocess.PIPE,
                stdout=subprocess.PIPE) as recorder:
         recorder.stdout.readline()
+        listing = kymo("probe", "-l").stdout  # once it is dead, any other test's kymo may clear it
         recorder.kill()
-    assert str(app) in kymo("probe", "-l").stdout
+    assert str(app) in listing
     kymo("record", "--probe", "main", app)
     assert sample_count() == 1 and str(app) not in kymo("probe", "-l").stdout
 
