@@ -45,6 +45,7 @@ def test_it_survives_a_killed_recorder_and_a_repair(can_record, output):
             stdin=subprocess.PIPE, stdout=stdout) as recorder:
         wait_until(lambda: Path("ready").exists() and Path("perf.data").exists()
                    and NOTICE in kymo("evlist", status=None).stderr)
+        wait_until(lambda: kymo("script", "--show-task-events", status=None).stdout)  # a record
         recorder.kill()
     kymo("repair")
     assert kymo("report").stderr.count(NOTICE) == 1
