@@ -162,9 +162,8 @@ static const struct loss_description descriptions[LOSS_KINDS] = {
 				    "-l' for larger rings" },
 	[LOSS_RUNTIME_FRAMES] = { "incomplete_python_stacks", "stack lacks Python frames",
 				  "stacks lack Python frames",
-				  "they were taken just as Python started or changed frames, or "
-				  "are "
-				  "over 1024 calls deep" },
+				  "Python was starting or changing frames, the kernel had moved or "
+				  "swapped out its memory, or they are over 1024 calls deep" },
 	[LOSS_UNSAMPLED_TIME] = { "unsampled_ms", "ms of CPU time unsampled",
 				  "ms of CPU time unsampled",
 				  "the kernel counted it, but no sample shows it" },

@@ -328,7 +328,8 @@ static struct error *add_frames(void *state, const struct runtime_sample *sample
 
 	if (!carried_walk_decode(sample->carried, &walk))
 		return NULL;
-	if (!walk.is_whole && (walk.words.count || sample_is_in_evaluator(sample, walk.evaluator)))
+	/* A thread whose state could not be read looks like one that runs no Python. */
+	if (walk.words.count ? !walk.is_whole : sample_is_in_evaluator(sample, walk.evaluator))
 		++*python->context.incomplete_stacks;
 	TRY(place_frames(sample, walk.evaluator, walk.words, frames));
 	replace_trampolines(sample, frames);

@@ -138,9 +138,27 @@ def test_top_counts_such_stacks_too(bpf):
     assert ledger_count(result.stderr, LACKING) >= 1
 
 
-def test_damaged_frames_are_counted_and_the_process_is_unharmed(bpf):
+@pytest.fixture
+def python_3_11():
     if not run([PYTHON, "-V"]).stdout.startswith("Python 3.11."):
-        pytest.skip("the program knows only the frames of Python 3.11")
+        pytest.skip("the program knows only the structs of Python 3.11")
+
+
+@pytest.mark.parametrize("part, frame", [("name", "[unknown] python_unreadable.py:17"),
+                                         ("lines", "nap python_unreadable.py:0"),
+                                         ("thread", None)])
+def test_memory_that_cannot_be_read_is_marked_or_counted(bpf, python_3_11, part, frame):
+    result = kymo("record", *SWITCHES, PYTHON, "-I", PROGRAMS / "python_unreadable.py", part)
+    assert recorded_naps(kymo("script", *FIELDS).stdout) == {
+        (frame, "<module> python_unreadable.py:28") if frame else (),
+        ("nap python_unreadable.py:17", "<module> python_unreadable.py:29")}
+    # Views fold the evaluator away only where there are Python frames to replace it.
+    frameless = samples_in(folded(), "_PyEval_EvalFrameDefault", "do_nanosleep")
+    assert bool(frameless) == (not frame)
+    assert ledger_count(result.stderr, LACKING) >= frameless
+
+
+def test_damaged_frames_are_counted_and_the_process_is_unharmed(bpf, python_3_11):
     result = kymo("record", *SWITCHES, PYTHON, "-I", PROGRAMS / "python_garbage.py")
     assert result.stdout == "unharmed\n"
     assert ledger_count(result.stderr, LACKING) >= 10
