@@ -17,6 +17,7 @@ NO_CFI = Program("recurse_no_cfi", "recurse.c",
 NEITHER = ["-g0", "-fomit-frame-pointer", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
 NO_TABLES = [Program("no_tables", "without_tables.c", NEITHER),
              Program("no_tables_stripped", "without_tables.c", [*NEITHER, "-s"])]
+LOOP = Program("instructions", HERE / "programs" / "instructions.c", ["-static"])
 GO = [Program("go", "allocating.go"), Program("go_stripped", "allocating.go", ["-ldflags=-s -w"])]
 
 
@@ -25,14 +26,15 @@ def guest(boot):
     return boot("aarch64", "arm64.sh", [*SHARES, NO_CFI, *NO_TABLES, *GO, "recurse.c", "awkward.c",
                                         "split.c", HERE / "programs" / "interrupted.c",
                                         HERE / "programs" / "arm64_fiber.c",
-                                        HERE / "programs" / "forked.c"])
+                                        HERE / "programs" / "forked.c", LOOP])
 
 
 def test_the_default_event_is_cycles(guest):
-    said = guest.step("shares").stderr
+    said = guest.step("loop").stderr
     assert "samples of cycles at 999 Hz" in said and "no PMU" not in said
-    cycles = report("-i", guest.recording("shares"))["events"][0]["period"]
-    assert cycles == pytest.approx(1e9, rel=0.05)  # one second at 1 GHz
+    # CPU time would be no reference: the kernel stops the PMU while it takes a sample.
+    cycles = report("-i", guest.recording("loop"))["events"][0]["period"]
+    assert cycles == pytest.approx(4e8, rel=0.05)  # 100 million instructions of four cycles
 
 
 @pytest.mark.parametrize("name", [program.name for program in SHARES])

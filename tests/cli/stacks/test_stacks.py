@@ -83,8 +83,11 @@ def test_shares_under_a_callback_a_signal_handler_and_a_thread(shares_recording)
     assert share(stacks, "_start", "main", "compare", "sixty") == pytest.approx(0.6, abs=0.03)
     assert share(stacks, "_start", "main", "handler", "thirty") == pytest.approx(0.3, abs=0.03)
     assert share(stacks, "thread_main", "ten") == pytest.approx(0.1, abs=0.03)
-    own = {row["symbol"]: row["self"] for row in rows("-i", shares_recording)}
-    assert [own["sixty"], own["thirty"], own["ten"]] == pytest.approx([60, 30, 10], abs=3)
+    # The kernel's own share is left out: it grows each time the program is preempted.
+    own = {row["symbol"]: row["self"] for row in rows("-i", shares_recording)
+           if row["dso"] == "shares"}
+    parts = [own[name] / sum(own.values()) for name in ("sixty", "thirty", "ten")]
+    assert parts == pytest.approx([0.6, 0.3, 0.1], abs=0.03)
 
 
 @pytest.mark.parametrize("case, calls, least", [

@@ -5,6 +5,7 @@ set -eu
 for program in shares shares_static shares_frameless shares_signed; do
 	profile "$program" "./$program" 1
 done
+record loop ./instructions
 profile interrupted ./interrupted
 profile alternate_stack ./interrupted alternate
 profile deep ./recurse 50 0.2
