@@ -75,5 +75,7 @@ public class Mixed {
 			MethodType.methodType(int.class, int.class));
 		Thread.currentThread().setName("mixed");
 		for (int i = Integer.parseInt(arguments[0]); i > 0; i--) round();
+		Thread.currentThread().setName("waiting");
+		Work.awaitRecorder();
 	}
 }

@@ -48,9 +48,10 @@ public class Work {
 
 	static int copies;
 
-	/* On a busy machine, a class could otherwise come and go before the recorder has looked. */
+	/* On a busy machine, a class or the JVM could otherwise go before the recorder has looked. */
 	static void awaitRecorder() throws Exception {
-		long recorder = ProcessHandle.current().parent().get().pid();
+		long recorder = ProcessHandle.current().parent().map(ProcessHandle::pid).orElse(0L);
+		if (recorder == 0) return; // it is outside this container
 		for (int idle = 0; idle < 8;) {
 			Thread.sleep(20);
 			boolean isIdle = true;
@@ -120,7 +121,6 @@ public class Work {
 		}
 		case "deoptimize" -> {
 			for (int i = 0; i <= 20000; i++) outer(i < 20000 ? 0 : amount);
-			Thread.sleep(1000); // so that a slow recorder reads the code before it is gone
 		}
 		case "virtual" -> runVirtual(amount);
 		case "copies" -> {
@@ -137,5 +137,6 @@ public class Work {
 			}
 		}
 		}
+		awaitRecorder();
 	}
 }
