@@ -142,7 +142,10 @@ def test_a_disk_that_is_full_already_costs_no_recording():
 
 @pytest.mark.parametrize("tool, output", [(kymo, "whole"), (kymo, "-"), (perf, "whole")])
 def test_a_cut_file_gives_what_it_holds(app, tool, output):
-    piped = tool("record", "-F", "2000", "-o", output, app, "0.4", text=False).stdout
+    # perf writes one CPU's records after another's, so a cut could take the first mappings.
+    one_cpu = {min(os.sched_getaffinity(0))}
+    piped = tool("record", "-F", "2000", "-o", output, app, "0.4", text=False,
+                 preexec_fn=lambda: os.sched_setaffinity(0, one_cpu)).stdout
     data = piped if output == "-" else Path(output).read_bytes()
     Path("whole").write_bytes(data)
     Path("perf.data").write_bytes(data[:len(data) * 2 // 3 | 1])
