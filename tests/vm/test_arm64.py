@@ -1,5 +1,7 @@
 """Sampling cycles and unwinding on arm64, and reading the result on another architecture."""
 
+from collections import Counter
+
 import pytest
 
 from lab import HERE, Program
@@ -19,6 +21,8 @@ NO_TABLES = [Program("no_tables", "without_tables.c", NEITHER),
              Program("no_tables_stripped", "without_tables.c", [*NEITHER, "-s"])]
 LOOP = Program("instructions", HERE / "programs" / "instructions.c", ["-static"])
 GO = [Program("go", "allocating.go"), Program("go_stripped", "allocating.go", ["-ldflags=-s -w"])]
+
+GO_SWITCHES = "runtime.systemstack", "runtime.nanotime1", "runtime.walltime"
 
 
 @pytest.fixture(scope="module")
@@ -129,8 +133,12 @@ def test_go_is_complete_except_in_closures_whose_callers_vary(guest, name):
     assert marking == samples_in(stacks, "runtime.gcBgMarkWorker", "runtime.gcBgMarkWorker.func2")
     assert (samples_in(stacks, "runtime.callers", "runtime.callers.func1")
             == samples_in(stacks, "runtime.callers.func1") > 0)
-    assert (samples_in(stacks, "runtime.main", "main.main", "main.allocate")
-            == samples_in(stacks, "main.allocate") > 0)
+    # In the middle of a switch there are only frame pointers, which end where the stack last grew.
+    settled = Counter({stack: count for stack, count in stacks.items()
+                       if not any(name.startswith(GO_SWITCHES) for name in stack)})
+    assert (samples_in(settled, "runtime.main", "main.main", "main.allocate")
+            == samples_in(settled, "main.allocate") > 0)
+    assert samples_in(settled, TRUNCATED, "main.allocate") == 0
     truncated = sum(count for stack, count in stacks.items() if TRUNCATED in stack)
     assert truncated - ledger_count(guest.step(name).stderr, "on Go's system stack") <= (
         0.01 * stacks.total())
