@@ -63,12 +63,13 @@ def test_a_copy_of_a_cut_recording_says_so(shares_recording):
 
 
 def test_build_ids_are_those_that_perf_finds(can_record, program):
-    perf("record", "-B", "-g", "-e", "cpu-clock", "-o", "bare.data", program("shares.c"), "0.1")
+    # perf lists the vDSO even if it has no samples, so this program spends its time there.
+    perf("record", "-B", "-g", "-e", "cpu-clock", "-o", "bare.data", program("awkward.c"), "vdso")
     kymo("inject", "-b", "-i", "bare.data", "-o", "ours.data")
     perf("inject", "-b", "-i", "bare.data", "-o", "theirs.data")
     kymo("inject", "--buildid-all", "-i", "bare.data", "-o", "all.data")
     assert build_ids("theirs.data") <= build_ids("ours.data") <= build_ids("all.data")
-    assert any(line.endswith("/shares") for line in build_ids("ours.data"))
+    assert any(line.endswith("/awkward") for line in build_ids("ours.data"))
     assert any("/ld-" in line for line in build_ids("all.data"))
 
 
