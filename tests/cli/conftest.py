@@ -1,3 +1,4 @@
+import contextlib
 import functools
 import os
 import shutil
@@ -14,6 +15,7 @@ from machines import Model
 from support import PROGRAMS, kymo, need, run
 
 NOBODY = 65534
+UNASSIGNED_USERS = range(60600, 61100)
 BROWSERS = {"chromium": ("chromium", Browser), "firefox": ("firefox-esr", Firefox)}
 
 
@@ -57,25 +59,38 @@ def shares_recording(can_record, program, tmp_path_factory):
     return path
 
 
-@pytest.fixture
-def ordinary_user():
-    """Runs kymo without privileges, in a folder that such a user can reach."""
+@contextlib.contextmanager
+def unprivileged(user, setup=":"):
     if support.paranoid_level() != 2:
         pytest.skip("kernel.perf_event_paranoid is not 2")
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o777)
         copy = shutil.copy(support.KYMO, folder)
-        identity = {"user": NOBODY, "group": NOBODY,
-                    "extra_groups": []} if os.geteuid() == 0 else {}
+        identity = {"user": user, "group": user, "extra_groups": []} if os.geteuid() == 0 else {}
 
-        def run_kymo(*arguments, shell_prefix=":", **options):
-            if "ulimit -l" in shell_prefix and not identity:
-                pytest.skip("the other tests' recorders share this user's locked memory")
+        def run_kymo(*arguments, shell_prefix=setup, **options):
             return run(["sh", "-c", f'{shell_prefix}; exec "$0" "$@"', copy, *arguments],
                        cwd=folder,
                        env={**os.environ, "HOME": folder}, **identity, **options)
 
         run_kymo.folder = Path(folder)
+        yield run_kymo
+
+
+@pytest.fixture
+def ordinary_user():
+    """Runs kymo without privileges, in a folder that such a user can reach."""
+    with unprivileged(NOBODY) as run_kymo:
+        yield run_kymo
+
+
+@pytest.fixture
+def cramped_user():
+    """The same with little locked memory, and an id under which no other test uses that up."""
+    if os.geteuid():
+        pytest.skip("the other tests' recorders share this user's locked memory")
+    user = UNASSIGNED_USERS[os.getpid() % len(UNASSIGNED_USERS)]
+    with unprivileged(user, "ulimit -l 64") as run_kymo:
         yield run_kymo
 
 

@@ -68,6 +68,15 @@ def start(command, **options):
     return subprocess.Popen([str(word) for word in command], text=True, **options)
 
 
+def on_one_cpu():
+    """A preexec_fn."""
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+
+def is_asleep(pid):
+    return ") S " in Path(f"/proc/{pid}/stat").read_text()
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 30
     while not condition():

@@ -96,9 +96,9 @@ def test_a_mistyped_word_gets_the_nearest(line, nearest):
     assert_one_error(kymo(*line.split(), status=2), f"did you mean '{nearest}'?")
 
 
-def findings(run_kymo, **options):
+def findings(run_kymo):
     return {row["check"]: row for row in
-            json.loads(run_kymo("doctor", "--format", "json", **options).stdout)}
+            json.loads(run_kymo("doctor", "--format", "json").stdout)}
 
 
 def test_the_doctor_agrees_with_what_happens(ordinary_user):
@@ -112,9 +112,9 @@ def test_the_doctor_agrees_with_what_happens(ordinary_user):
     assert found["whole_system"]["cure"] == "sudo sysctl kernel.perf_event_paranoid=0"
 
 
-def test_the_doctor_finds_too_little_locked_memory(ordinary_user):
+def test_the_doctor_finds_too_little_locked_memory(cramped_user):
     if int(Path("/proc/sys/kernel/perf_event_mlock_kb").read_text()) > 4096:
         pytest.skip("kernel.perf_event_mlock_kb alone is enough")
-    found = findings(ordinary_user, shell_prefix="ulimit -l 64")["locked_memory"]
+    found = findings(cramped_user)["locked_memory"]
     assert found["status"] == "limited" and "'ulimit -l' is 64 KB" in found["detail"]
     assert found["cure"].startswith("sudo sysctl kernel.perf_event_mlock_kb=")

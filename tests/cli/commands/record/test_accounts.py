@@ -63,7 +63,10 @@ def test_reported_and_unsampled_time_is_the_kernels(can_record, program, request
 @pytest.mark.parametrize("flags", [[], ["--off-cpu"]])
 def test_short_threads_get_their_share(program, flags):
     need_own_cgroup()
-    kymo("record", "-e", "cpu-clock", "-g", *flags, program("mixed.c"), "t:1000:400", "m:1:400000")
+    # Threads of one length could keep step with the samples, which would hit or miss them all.
+    threads = [f"t:1:{length}" for length in [*range(150, 650)] * 2]
+    random.Random(1).shuffle(threads)
+    kymo("record", "-e", "cpu-clock", "-g", *flags, program("mixed.c"), *threads, "m:1:400000")
     stacks = Counter({stack: count for stack, count in folded().items()
                       if stack[-1] not in ("[blocked]", "[preempted]")})
     assert share(stacks, "in_thread") == pytest.approx(share(stacks, "in_main"), abs=0.1)

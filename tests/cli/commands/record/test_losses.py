@@ -6,6 +6,7 @@ import re
 import resource
 import shutil
 import signal
+import struct
 import subprocess
 import sys
 import time
@@ -15,9 +16,8 @@ import pytest
 
 import perfdata
 from conditions import need_tracepoints, with_mounts
-from support import (KYMO, assert_one_error, corpus, folded, kymo, ledger_count, need, perf,
-                     report, run,
-                     sample_count, samples_by, share, start, wait_until)
+from support import (KYMO, assert_one_error, corpus, folded, kymo, ledger_count, need, on_one_cpu,
+                     perf, report, run, sample_count, samples_by, share, start, wait_until)
 
 pytestmark = pytest.mark.usefixtures("can_record")
 
@@ -143,12 +143,13 @@ def test_a_disk_that_is_full_already_costs_no_recording():
 @pytest.mark.parametrize("tool, output", [(kymo, "whole"), (kymo, "-"), (perf, "whole")])
 def test_a_cut_file_gives_what_it_holds(app, tool, output):
     # perf writes one CPU's records after another's, so a cut could take the first mappings.
-    one_cpu = {min(os.sched_getaffinity(0))}
     piped = tool("record", "-F", "2000", "-o", output, app, "0.4", text=False,
-                 preexec_fn=lambda: os.sched_setaffinity(0, one_cpu)).stdout
+                 preexec_fn=on_one_cpu).stdout
     data = piped if output == "-" else Path(output).read_bytes()
     Path("whole").write_bytes(data)
-    Path("perf.data").write_bytes(data[:len(data) * 2 // 3 | 1])
+    # After its records, perf's file describes any BPF programs on the machine, at any length.
+    end = len(data) if output == "-" else sum(struct.unpack_from("QQ", data, 40))
+    Path("perf.data").write_bytes(data[:end * 2 // 3 | 1])
     whole, cut = kymo(*SAMPLES, "-i", "whole").stdout.splitlines(), kymo(*SAMPLES)
     assert len(whole) / 3 < len(cut.stdout.splitlines()) < len(whole)
     assert set(cut.stdout.splitlines()) < set(whole)
@@ -240,9 +241,9 @@ def test_two_builds_at_one_path_each_keep_their_names(program, flags, install):
     shutil.copy(program("named.c", *flags), "app")
     shutil.copy(program("named.c", "-DNAME=successor", *flags), "other")
     kymo("record", "-N", "sh", "-ec", f"./app 0.4; {install}; ./app 0.2")
-    samples = samples_by("symbol")
-    assert samples["original"] / sample_count() == pytest.approx(2 / 3, abs=0.1)
-    assert samples["successor"] / sample_count() == pytest.approx(1 / 3, abs=0.1)
+    stacks = folded()
+    assert share(stacks, "original") == pytest.approx(2 / 3, abs=0.1)
+    assert share(stacks, "successor") == pytest.approx(1 / 3, abs=0.1)
 
 
 @pytest.mark.parametrize("flags", [[], [NO_ID]])
@@ -270,7 +271,11 @@ def test_a_binary_deleted_before_the_recording(app):
         try:
             process.stdout.readline()
             app.unlink()
-            kymo("record", "-N", "-p", process.pid, "sleep", "0.5")
+            with recorder("-N", "-p", process.pid) as attached:
+                wait_until(lambda: sample_count() > 100)
+                attached.send_signal(signal.SIGINT)
+                said = attached.communicate()[1]
+            assert attached.returncode == 0, said
         finally:
             process.kill()
     assert_named()
@@ -289,7 +294,8 @@ def test_a_binary_in_another_mount_namespace(program, flags):
 def test_the_children_of_make_keep_their_stacks(app):
     Path("Makefile").write_text(
         "all: $(shell seq 30)\n$(shell seq 30):\n\tcp app $@; ./$@ 0.01; rm $@\n")
-    kymo("record", "-N", need("make"), "-j2")
+    # The recorder must see each child while it lives, so they wait for the same CPU.
+    kymo("record", "-N", need("make"), "-j2", preexec_fn=on_one_cpu)
     stacks = folded()
     children = type(stacks)({stack: count for stack, count in stacks.items() if stack[0].isdigit()})
     assert len({stack[0] for stack in children}) > 25

@@ -90,6 +90,7 @@ def test_lost_mappings_are_read_again(can_record, program):
                 program("swapping.c"), *libraries],
                stdin=subprocess.PIPE, stdout=subprocess.PIPE) as recorder:
         assert recorder.stdout.readline() == "swapped\n"
+        wait_until(Path("perf.data").exists)  # the recorder may have been stopped before that
         wait_until(lambda: str(libraries[1]) in kymo("script", "--show-mmap-events").stdout)
     stacks = folded()
     assert samples_in(stacks, "touch_second") in (100, 101)  # its own code may fault too

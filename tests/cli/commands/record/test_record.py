@@ -10,9 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from support import (KYMO, PYTHON, assert_one_error, folded, kymo, ledger_count, report,
-                     sample_count,
-                     samples_by, share, start, wait_until)
+from support import (KYMO, PYTHON, assert_one_error, folded, kymo, ledger_count, on_one_cpu, report,
+                     sample_count, samples_by, share, start, wait_until)
 
 pytestmark = pytest.mark.usefixtures("can_record")
 FAULTS = "-e", "page-faults:u", "-c", "1"
@@ -20,7 +19,9 @@ FAULTS = "-e", "page-faults:u", "-c", "1"
 
 @pytest.fixture
 def spinning(program):
-    process = start([program("threads.c")], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    """On one CPU the two threads get equal shares, whatever else runs."""
+    process = start([program("threads.c")], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                    preexec_fn=on_one_cpu)
     process.tids = process.stdout.readline().split()
     yield process
     process.communicate()
@@ -143,36 +144,36 @@ def test_lost_records_are_all_counted(program):
 
 def test_an_ordinary_user_gets_complete_stacks(ordinary_user, program):
     shares = shutil.copy(program("shares.c"), ordinary_user.folder)
-    assert "user code only" in ordinary_user("record", shares).stderr
+    # This user's rings are small, so the workload must not run on while the recorder waits.
+    assert "user code only" in ordinary_user("record", shares, preexec_fn=on_one_cpu).stderr
     stacks = folded("-i", ordinary_user.folder / "perf.data")
     assert share(stacks, "_start", "main", "sixty") == pytest.approx(0.6, abs=0.05)
     told = ordinary_user("report").stderr
     assert "user code only" in told and "truncated" not in told and "missing" not in told
 
 
-def test_rings_shrink_to_the_locked_memory_limit(ordinary_user):
-    said = ordinary_user("record", "-m", "4M", PYTHON, "-c", "sum(range(10**7))",
-                         shell_prefix="ulimit -l 64").stderr
+def test_rings_shrink_to_the_locked_memory_limit(cramped_user):
+    # A ring holds a few samples, so the workload must not run on while the recorder waits.
+    said = cramped_user("record", "-m", "4M", PYTHON, "-c", "sum(range(10**7))",
+                        preexec_fn=on_one_cpu).stderr
     assert re.search(r"using rings of (128|256|512) KB, not 4096: 'ulimit -l' is 64 KB", said)
-    assert sample_count("-i", ordinary_user.folder / "perf.data") > 20
+    assert sample_count("-i", cramped_user.folder / "perf.data") > 20
 
 
-def test_stack_copies_fit_small_rings(ordinary_user):
+def test_stack_copies_fit_small_rings(cramped_user):
     def copied(*flags):
-        said = ordinary_user("record", "--keep-stacks", *flags, "true",
-                             shell_prefix="ulimit -l 64").stderr
-        attr = ordinary_user("evlist", "-v").stdout
+        said = cramped_user("record", "--keep-stacks", *flags, "true").stderr
+        attr = cramped_user("evlist", "-v").stdout
         return int(re.search(r"sample_stack_user\D+(\d+)", attr)[1]), "using rings" in said
 
     assert copied() in [(16384, False), (32768, False)]
     assert copied("--call-graph", "dwarf,65528") == (65528, True)
 
 
-def test_larger_rings_are_not_advised_beyond_the_limit(ordinary_user):
+def test_larger_rings_are_not_advised_beyond_the_limit(cramped_user):
     flood = "kill -STOP $PPID; for i in 1 2 3 4 5; do ls >/dev/null; done; kill -CONT $PPID"
-    recorded = ordinary_user("record", "-e", "faults:u", "-c", "1", "-g", "sh", "-c", flood,
-                             shell_prefix="ulimit -l 64")
-    for said in recorded.stderr, ordinary_user("report").stderr:
+    recorded = cramped_user("record", "-e", "faults:u", "-c", "1", "-g", "sh", "-c", flood)
+    for said in recorded.stderr, cramped_user("report").stderr:
         assert "records lost" in said and "the limit on locked memory kept rings to" in said
         assert "(-m)" not in said
 
