@@ -1,6 +1,21 @@
 """Comparing what `kymo stat` and `perf stat` print."""
 
 import re
+import subprocess
+
+from support import start
+
+
+def in_intervals(*command):
+    """What it prints. The workload's input ends only once an interval of faults:u is shown."""
+    with start(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as counter:
+        said = ""
+        while "faults:u" not in said and (line := counter.stderr.readline()):
+            said += line
+        counter.stdin.close()
+        said += counter.stderr.read()
+    assert counter.returncode == 0, said
+    return said
 
 
 def shape(text):

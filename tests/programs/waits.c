@@ -1,8 +1,10 @@
 /*
  * Waits in known places, and prints for how many nanoseconds, by its own clock.
- * Usage: waits sleep | lock | share | idle
+ * Usage: waits sleep | input | lock | share | idle
  */
 #define _GNU_SOURCE
+#include "burn.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
@@ -23,33 +25,40 @@ static long now(clockid_t clock)
 	return time.tv_sec * 1000 * MS + time.tv_nsec;
 }
 
-APART static void nap(void)
+/* It prints outside the function, which would otherwise have waits that were not timed. */
+APART static void *timed(void *function)
 {
 	long start = now(CLOCK_MONOTONIC);
 
-	usleep(500000);
+	((void (*)(void))function)();
 	printf("%ld\n", now(CLOCK_MONOTONIC) - start);
+	return NULL;
 }
 
-APART static void *spin(void *unused)
+APART static void nap(void)
 {
-	long start = now(CLOCK_MONOTONIC);
+	usleep(500000);
+	NO_TAIL_CALL();
+}
 
+APART static void await_input(void)
+{
+	for (char byte; read(STDIN_FILENO, &byte, 1) > 0;)
+		;
+}
+
+APART static void spin(void)
+{
 	while (now(CLOCK_THREAD_CPUTIME_ID) < 200 * MS) {
 		for (volatile int i = 0; i < 100000; i++)
 			;
 	}
-	printf("%ld\n", now(CLOCK_MONOTONIC) - start);
-	return unused;
 }
 
-APART static void *contend(void *unused)
+APART static void contend(void)
 {
-	long start = now(CLOCK_MONOTONIC);
-
 	pthread_mutex_lock(&lock);
-	printf("%ld\n", now(CLOCK_MONOTONIC) - start);
-	return unused;
+	NO_TAIL_CALL();
 }
 
 APART static void idle(void)
@@ -67,10 +76,12 @@ int main(int argc, char **argv)
 	cpu_set_t one;
 
 	if (strcmp(mode, "sleep") == 0) {
-		nap();
+		timed(nap);
+	} else if (strcmp(mode, "input") == 0) {
+		timed(await_input);
 	} else if (strcmp(mode, "lock") == 0) {
 		pthread_mutex_lock(&lock);
-		pthread_create(&thread, NULL, contend, NULL);
+		pthread_create(&thread, NULL, timed, contend);
 		usleep(300000);
 		pthread_mutex_unlock(&lock);
 		pthread_join(thread, NULL);
@@ -78,8 +89,8 @@ int main(int argc, char **argv)
 		CPU_ZERO(&one);
 		CPU_SET(sched_getcpu(), &one);
 		sched_setaffinity(0, sizeof(one), &one);
-		pthread_create(&thread, NULL, spin, NULL);
-		spin(NULL);
+		pthread_create(&thread, NULL, timed, spin);
+		timed(spin);
 		pthread_join(thread, NULL);
 	} else {
 		idle();

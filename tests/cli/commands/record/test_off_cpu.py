@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -10,8 +11,8 @@ import pytest
 import perfdata
 from conditions import need_context_switches
 from schedule import ARRIVES, BLOCKS, IS_PREEMPTED, MS, Schedule
-from support import (KYMO, TRUNCATED, assert_one_error, folded, kymo, ledger_count, perf, rows,
-                     share, start, wait_until)
+from support import (KYMO, TRUNCATED, assert_one_error, folded, is_asleep, kymo, ledger_count, perf,
+                     rows, share, start, wait_until)
 
 
 @pytest.fixture
@@ -58,7 +59,7 @@ def test_threads_that_share_a_cpu_are_preempted(waits):
 def test_a_thread_that_sleeps_throughout_is_seen(waits):
     with start([waits, "idle"], stdout=subprocess.PIPE) as sleeper:
         try:
-            wait_until(lambda: ") S " in Path(f"/proc/{sleeper.pid}/stat").read_text())
+            wait_until(lambda: is_asleep(sleeper.pid))
             kymo("record", "--off-cpu", "-p", sleeper.pid, "sleep", 0.3)
             assert weight(folded(), "main", "idle", "[blocked]") >= 300_000
             assert " [-01] " in kymo("script").stdout
@@ -119,8 +120,8 @@ def test_lost_records_invent_no_time(schedule):
 def printed(*flags):
     """The time in nanoseconds and the period of each sample."""
     lines = kymo("script", "-G", "--ns", "-F", "time,period", *flags).stdout.splitlines()
-    return [(int(time.strip(":").replace(".", "")), int(period))
-            for time, period in map(str.split, lines)]
+    return [(int(stamp.strip(":").replace(".", "")), int(period))
+            for stamp, period in map(str.split, lines)]
 
 
 def test_a_wait_that_is_cut_lies_within_the_range(schedule):
@@ -180,16 +181,17 @@ def test_a_loss_may_be_announced_after_the_thread_has_woken_elsewhere(schedule, 
     schedule.recording.write()
     wait = {} if is_lost else {("demo", "main", "doubtful", "[blocked]"): 200_000}
     assert folded() == {("demo", "main", "work"): 1000, **wait}
-    assert [time for time, _ in printed()] == [1200 * MS, 1201 * MS][is_lost:]
+    assert [end for end, _ in printed()] == [1200 * MS, 1201 * MS][is_lost:]
+
+
+def series():
+    return sorted(Path().glob("perf.data.2*"))
 
 
 def test_a_wait_is_shared_among_the_files_of_a_series(waits):
-    def series():
-        return sorted(Path().glob("perf.data.2*"))
-
     with start([waits, "idle"], stdout=subprocess.PIPE) as sleeper:
         try:
-            wait_until(lambda: ") S " in Path(f"/proc/{sleeper.pid}/stat").read_text())
+            wait_until(lambda: is_asleep(sleeper.pid))
             with start([KYMO, "record", "--off-cpu", "--switch-output=1s", "-p",
                         sleeper.pid]) as recorder:
                 wait_until(lambda: len(series()) >= 2)
@@ -204,6 +206,10 @@ def test_a_wait_is_shared_among_the_files_of_a_series(waits):
 
 
 def test_a_series_holds_all_of_a_wait_once(waits):
-    [measured] = record("--switch-output=1B", waits, "sleep")
-    assert len(files := list(Path().glob("perf.data.2*"))) > 1
-    assert times(*files)["nap"]["blocked_ns"] == pytest.approx(measured, rel=0.05)
+    with start([KYMO, "record", "--off-cpu", "--switch-output=1B", waits, "input"],
+               stdin=subprocess.PIPE, stdout=subprocess.PIPE) as recorder:
+        wait_until(series)
+        time.sleep(0.3)  # the wait goes on in the next file
+        measured = int(recorder.communicate()[0])
+    assert recorder.returncode == 0 and len(series()) > 1
+    assert times(*series())["await_input"]["blocked_ns"] == pytest.approx(measured, rel=0.05)

@@ -13,7 +13,7 @@ import pytest
 
 from conditions import need_context_switches
 from support import (KYMO, PYTHON, assert_one_error, folded, kymo, ledger_count, perf, report, rows,
-                     sample_count, samples_by, share, start, wait_until)
+                     sample_count, samples_by, samples_in, share, start, wait_until)
 from test_losses import SAMPLES, recorder
 
 pytestmark = pytest.mark.usefixtures("can_record")
@@ -30,12 +30,15 @@ def sampled_series():
 @pytest.mark.parametrize("flags", [[], ["-z"]])
 def test_each_file_has_names_and_stacks_without_the_binary(program, flags):
     app = Path(shutil.copy(program("named.c"), "app")).resolve()
-    said = kymo("record", *flags, "--switch-output=0.2s", app, "0.8").stderr
-    assert len(sampled_series()) >= 3 and not Path("perf.data").exists()
+    with recorder(*flags, "--switch-output=0.2s", app, "60") as process:
+        wait_until(lambda: len(sampled_series()) >= 3)
+        process.send_signal(signal.SIGINT)
+        said = process.communicate()[1]
+    assert process.returncode == 0 and not Path("perf.data").exists()
     assert all(re.fullmatch(r"perf\.data\.\d{16}", path.name) for path in series())
     assert (sum(sample_count("-i", path) for path in series())
             == int(re.search(rf"wrote (\d+) samples .* to {len(series())} files", said)[1]))
-    later = sampled_series()[-2]
+    later = max(sampled_series()[1:], key=sample_count)
     fields = "script", "-i", later, "-G", "--ns", "-F", "comm,tid,time,ip,dso"
     assert kymo(*fields).stdout.split() == perf(*fields).stdout.split() != []
     assert "original" in perf("report", "-i", later, "--stdio").stdout
@@ -66,12 +69,15 @@ def test_counters_start_again_in_each_file(program):
 
 
 def test_a_loss_is_in_one_file_only(program):
-    with recorder("-e", "page-faults:u", "-c", "1", "-m", "1", "--switch-output=0.05s",
-                  program("faults.c"), "300000") as process:
-        wait_until(series)
-        process.send_signal(signal.SIGSTOP)
-        os.waitpid(process.pid, os.WUNTRACED)
-        process.send_signal(signal.SIGCONT)
+    flood = f"kill -STOP $PPID; {program('faults.c')} 20000; kill -CONT $PPID"
+    with start([KYMO, "record", "-e", "page-faults:u", "-c", "1", "-m", "1",
+                "--switch-output=0.05s", "sh", "-c", f"while read _; do {flood}; echo; done"],
+               stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        for _ in range(2):
+            print(file=process.stdin, flush=True)
+            process.stdout.readline()
+            files = len(series())
+            wait_until(lambda: len(series()) >= files + 2)
         said = process.communicate()[1]
     lost = sum(report("-i", path)["ledger"]["lost_records"] for path in series())
     assert lost == ledger_count(said, "records? lost") > 0
@@ -97,9 +103,9 @@ def test_generated_code_keeps_its_names(program):
     kymo("record", "--switch-output=0.1s", program("jitdump.c"))
     for log in Path().glob("jit-*.dump"):
         log.unlink()
-    counts = [samples_by("symbol", "-i", path) for path in sampled_series()]
-    named = sum(count["first"] + count["second"] for count in counts)
-    assert len(counts) > 1 and named > 0.85 * sum(count.total() for count in counts)
+    files = [folded("-i", path) for path in sampled_series()]
+    named = sum(samples_in(stacks, name) for stacks in files for name in ("first", "second"))
+    assert len(files) > 1 and named > 0.85 * sum(stacks.total() for stacks in files)
 
 
 def test_kernel_functions_have_names_in_later_files(program):

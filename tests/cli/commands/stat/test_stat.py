@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from stat_output import shape
-from support import KYMO, assert_one_error, kymo, perf, start, wait_until
+from stat_output import in_intervals, shape
+from support import KYMO, assert_one_error, is_asleep, kymo, perf, start, wait_until
 
 pytestmark = pytest.mark.usefixtures("can_record")
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs the kernel's events")
@@ -35,6 +35,7 @@ def faults(program):
 def spinners(program):
     with start([program("threads.c")], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         process.tids = process.stdout.readline().split()
+        wait_until(lambda: is_asleep(process.pid))
         yield process
 
 
@@ -85,7 +86,8 @@ def test_derived_figures_and_times(faults):
 
 
 def test_intervals_add_up_to_the_whole(faults):
-    intervals = stat("-I", 2, "-e", "faults:u", faults, 30000)
+    intervals = json.loads(in_intervals(KYMO, "stat", "--format", "json", "-I", 2, "-e", "faults:u",
+                                        "sh", "-c", f"read _; exec {faults} 30000"))
     rows = [interval["counts"][0] for interval in intervals]
     assert len(rows) > 1 and [row["time"] for row in rows] == sorted(row["time"] for row in rows)
     assert 30000 <= sum(row["value"] or 0 for row in rows) < 30000 + START_UP_FAULTS

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from support import KYMO, assert_one_error, kymo, perf, run, start
+from stat_output import in_intervals
+from support import KYMO, assert_one_error, kymo, need, perf, run, start
 
 pytestmark = pytest.mark.usefixtures("can_record")
 EVENTS = "-e", "task-clock:u,{faults:u,minor-faults:u},duration_time"
@@ -38,10 +39,12 @@ def test_perf_reads_the_count_of_a_tracepoint(program):
     assert shown(perf, "report") == [["321", "", "syscalls:sys_enter_madvise"]]
 
 
-@pytest.mark.parametrize("writer, reader", [(kymo, kymo), (kymo, perf), (perf, kymo)])
+@pytest.mark.parametrize("writer, reader", [(KYMO, kymo), (KYMO, perf), ("perf", kymo)],
+                         ids=["kymo-kymo", "kymo-perf", "perf-kymo"])
 def test_intervals_are_kept(program, writer, reader):
-    live = shown(writer, "-I", 20, "record", "-o", "perf.data", "-e", "faults:u", "sh", "-c",
-                 f"sleep 0.1; {program('faults.c')} 3000", width=4)
+    said = in_intervals(need(writer), "stat", "-x,", "-I", 20, "record", "-o", "perf.data", "-e",
+                        "faults:u", "sh", "-c", f"sleep 0.1; read _; {program('faults.c')} 3000")
+    live = [row[:4] for row in counts(said)]
     assert len(live) >= 2
     assert shown(reader, "report", width=4) == live
     total = sum(int(row[1]) for row in live if row[1].isdigit())

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from support import kymo
+from stat_output import in_intervals
+from support import KYMO, kymo
 
 pytestmark = pytest.mark.usefixtures("can_record")
 
@@ -29,8 +30,8 @@ def test_the_table_has_the_times_that_make_the_mean():
 
 
 def test_the_summary_adds_up_the_intervals(program):
-    said = kymo("stat", "-x,", "-I", 10, "--summary", "-e", "faults:u", "sh", "-c",
-                f"{program('faults.c')} 2000; sleep 0.05; {program('faults.c')} 2000").stderr
+    said = in_intervals(KYMO, "stat", "-x,", "-I", 10, "--summary", "-e", "faults:u", "sh", "-c",
+                        f"{program('faults.c')} 2000; read _; {program('faults.c')} 2000")
     *intervals, summary = [line.strip().split(",") for line in said.splitlines()]
     assert summary[0] == "summary" and len(intervals) > 1
     assert int(summary[1]) == sum(int(row[1]) for row in intervals if row[1].isdigit()) > 4000

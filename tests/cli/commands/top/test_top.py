@@ -1,5 +1,6 @@
 """`top`, as printed tables and on a real terminal, against programs with known profiles."""
 
+import contextlib
 import json
 import os
 import re
@@ -24,6 +25,22 @@ FAULTS = "-e", "page-faults:u", "-c", "1"
 def refreshes(*arguments):
     return [json.loads(line)
             for line in kymo("top", "--format", "json", *arguments).stdout.splitlines()]
+
+
+@contextlib.contextmanager
+def refreshing(*arguments):
+    """Gives the tables as they come, and a function that ends the workload's phase "wait"."""
+    with start([KYMO, "top", "--format", "json", *FAULTS, "-d", 0.1, *arguments],
+               stdin=subprocess.PIPE, stdout=subprocess.PIPE) as top:
+        yield map(json.loads, top.stdout), top.stdin.close
+    assert top.returncode == 0
+
+
+def up_to(function, tables):
+    """The last is the first that has it."""
+    seen = []
+    wait_until(lambda: seen.append(next(tables)) or function in column(seen[-1], "samples"))
+    return seen
 
 
 def column(refresh, name, key="symbol", event=0):
@@ -64,16 +81,23 @@ def test_samples_that_a_filter_hides_are_not_unsampled(phases):
 
 
 def test_samples_fade_by_the_half_life(phases):
-    tables = refreshes(*FAULTS, "-d", 0.1, "--half-life", 0.4, phases, "first", 2000, "sleep", 700)
-    counts = [(table["seconds"], column(table, "samples").get("first", 0)) for table in tables]
-    totals = [table["events"][0]["samples"] for table in tables]
-    asleep = next(at for at, total in enumerate(totals) if 2000 <= total == totals[at + 1])
-    (then, before), (now, after) = counts[asleep], counts[-1]
-    assert now > then and after == pytest.approx(before * 0.5 ** ((now - then) / 0.4), 0.02)
+    with refreshing("--half-life", 0.4, phases, "first", 2000, "second", 100,
+                    "wait", 0) as (tables, release):
+        full = up_to("second", tables)[-1]
+        faded = next(table for table in tables if table["seconds"] > full["seconds"] + 0.5)
+        release()
+        list(tables)
+    (then, before), (now, after) = ((table["seconds"], column(table, "samples")["first"])
+                                    for table in (full, faded))
+    assert after == pytest.approx(before * 0.5 ** ((now - then) / 0.4), 0.02)
 
 
 def test_without_history_the_intervals_add_up(phases):
-    tables = refreshes(*FAULTS, "-z", "-d", 0.1, phases, "first", 300, "sleep", 400, "second", 100)
+    with refreshing("-z", phases, "first", 300, "second", 100, "wait", 0,
+                    "second", 100) as (coming, release):
+        tables = up_to("second", coming)
+        release()
+        tables += coming
     assert sum(column(table, "samples").get("first", 0) for table in tables) == 300
     assert "first" not in column(tables[-1], "samples")
 
@@ -260,11 +284,12 @@ def test_exited_programs_are_let_go_even_while_the_terminal_is_stopped(phases):
         return "/brief\n" in run(["ls", "-l", f"/proc/{top.pid()}/fd"], status=None).stdout
 
     shutil.copy(phases, "brief")
-    with Top("hold; ./brief first 50 sleep 300; hold", "-z") as top:
+    with Top("hold; ./brief first 50 wait 0 <gate; hold", "-z") as top:
         top.wait_for("page-faults")
         top.press("C-s")
         top.release()
         wait_until(holds_it)
+        top.release()
         wait_until(lambda: not holds_it())
         top.press("C-q", "q")
         assert top.finish() == 0
