@@ -30,16 +30,18 @@ def write_folded(before, after):
 def test_a_second_saved_is_found_in_a_rebuilt_and_renamed_binary(can_record, program):
     for name, milliseconds in ("old", 1200), ("new", 200):
         shutil.copy(program("changing.c", f"-DCHANGED_MS={milliseconds}"), name)
-        # The kernel's part is left out, since it does change with the machine's load.
-        kymo("record", "-e", "cpu-clock:u", "-F", 999, "-g", "-o", f"{name}.data", f"./{name}")
-    output = kymo("diff", "old.data", "new.data", "--format", "csv").stdout
+        kymo("record", "-e", "cpu-clock:u,task-clock", "-F", 999, "-g", "-o", f"{name}.data",
+             f"./{name}")
+    # The kernel's part is left out, since it does change with the machine's load.
+    output = kymo("diff", "old.data", "new.data", "-e", "cpu-clock:u", "--format", "csv").stdout
     assert output.startswith("symbol,dso,before,after,delta,significant\nchanged,new,")
     table = list(csv.DictReader(io.StringIO(output)))
-    assert int(table[0]["delta"]) == pytest.approx(-10**9, rel=0.07)
     assert [row["symbol"] for row in table if row["significant"] == "true"] == ["changed"]
-    (untouched,) = (row for row in table if row["symbol"] == "untouched")
-    assert int(untouched["before"]) == pytest.approx(500 * MS, rel=0.1)
-    assert int(untouched["after"]) == pytest.approx(500 * MS, rel=0.1)
+    # The times that the program spends by its own clock include that part.
+    whole = changes("old.data", "new.data", "-e", "task-clock", "--children")
+    assert whole["changed"]["delta"] == pytest.approx(-10**9, rel=0.07)
+    assert whole["untouched"]["before"] == pytest.approx(500 * MS, rel=0.1)
+    assert whole["untouched"]["after"] == pytest.approx(500 * MS, rel=0.1)
 
 
 def test_code_without_names_is_matched_by_address_only_in_one_build(can_record, program):
