@@ -18,10 +18,18 @@ SWITCHES = ["-e", "context-switches", "-c", "1", "-g", "-m", "32M"]
 LACKING = "stacks? lacks? Python frames"
 PYTHONS = os.environ.get("KYMO_PYTHONS", PYTHON).split()
 each_python = pytest.mark.parametrize("python", PYTHONS, ids=lambda path: Path(path).parts[-3])
-# It naps in the function `inner`, once the recorder has had time to learn of it.
-ONE_NAP = """import threading, time
+# It naps in the function `inner`, once the recorder has learnt of it and so has nothing left to do.
+ONE_NAP = """import os, threading, time
+def state(task):
+    with open(task.path + "/stat") as file: return file.read().rpartition(")")[2].split()[0]
+def is_idle(pid):
+    try: return set(map(state, list(os.scandir(f"/proc/{pid}/task")))) == {"S"}
+    except OSError: return False  # a thread has just ended
 def inner(): any(map(time.sleep, [0.003] * 6))
-threading.Event().wait(1)
+idle = 0
+while idle < 16:
+    threading.Event().wait(0.05)
+    idle += is_idle(os.getppid())
 inner()"""
 DEEP_NAP = ONE_NAP + """
 import sys; sys.setrecursionlimit(2000)
@@ -73,7 +81,7 @@ def test_the_users_own_trampolines_give_no_second_frame(bpf, python):
             "os.remove(f'/tmp/perf-{os.getpid()}.map')"], status=None).returncode:
         pytest.skip("this Python has no trampolines")
     result = kymo("record", *SWITCHES, python, "-ISXperf", "-c",
-                  ONE_NAP + "\nimport os; print(os.getpid())")
+                  ONE_NAP + "\nprint(os.getpid())")
     Path(f"/tmp/perf-{int(result.stdout)}.map").unlink()
     naps = [stack for stack in folded() if "inner" in stack]
     assert naps and not [name for stack in naps for name in stack if name.startswith("py::")]
@@ -86,7 +94,10 @@ def test_a_container_with_a_virtual_environment(bpf):
     unshare = [need("unshare"), "--pid", "--fork", "--mount-proc"]
     if run([*unshare, "true"], status=None).returncode:
         pytest.skip("namespaces cannot be made here")
-    assert_naps_match(run([*unshare, KYMO, "record", *SWITCHES, *unshare, "sh", "-c",
+    # Under such a name, the command does not start until the BPF program has loaded.
+    Path("python-unshare").symlink_to(shutil.which("unshare"))
+    assert_naps_match(run([*unshare, KYMO, "record", *SWITCHES, "./python-unshare", *unshare[1:],
+                           "sh", "-c",
                            'mount --bind env inside && exec inside/bin/python -I "$0"', NAPS]))
 
 
@@ -117,7 +128,7 @@ def test_waits_and_perf(bpf):
 
 
 def test_every_hit_of_a_tracepoint_has_its_frames(bpf):
-    script = ONE_NAP + "\nimport os\ndef mask(): os.umask(0)\nfor _ in range(100): mask()"
+    script = ONE_NAP + "\ndef mask(): os.umask(0)\nfor _ in range(100): mask()"
     result = kymo("record", "-e", "syscalls:sys_enter_umask", "-g", "-m", "32M", PYTHON, "-ISc",
                   script, status=None)
     if "tracefs" in result.stderr:
