@@ -15,7 +15,8 @@ def callers_of(stacks, function):
 
 @pytest.mark.parametrize("flags", [(), ("-ldflags=-s -w",)])
 def test_go_keeps_its_callers_on_the_system_stack(program, flags):
-    said = kymo("record", "-v", "-e", "cpu-clock:u", "-g", program("allocating.go", *flags)).stderr
+    said = kymo("record", "-v", "-e", "cpu-clock:u", "-g", program("allocating.go", *flags),
+                "100000").stderr
     stacks = folded("--no-inline")
     assert share(stacks, TRUNCATED) < 0.01
     assert re.search(r"\d+ frames found by frame pointers across Go's stack switches", said)
