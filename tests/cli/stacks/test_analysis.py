@@ -2,6 +2,7 @@
 
 import os
 import platform
+from itertools import compress
 from pathlib import Path
 
 import pytest
@@ -42,8 +43,13 @@ def test_musl_with_and_without_symbols(flags):
 
     hidden_tables.hide_symbols(Path("app"))
     for case, truth in named.items():
+        # Now and then a sample falls in exit(), where a stripped stack may have to be marked.
+        exits = [any(frame.symbol == "exit" for frame in stack) for stack in truth]
         stripped = user_stacks("-i", case)
-        assert hidden_tables.judge(truth, stripped).keys() == {"right"}
+        verdicts = hidden_tables.judge(truth, stripped)
+        at_exit = hidden_tables.judge(compress(truth, exits), compress(stripped, exits))
+        assert verdicts["right"] and not verdicts["wrong"]
+        assert verdicts["marked"] == at_exit["marked"]
 
 
 @pytest.mark.parametrize("name, amount", [("libc", 0.25), ("python3", 0.25), ("sqlite3", 1)])

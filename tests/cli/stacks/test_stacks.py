@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import (PROGRAMS, PYTHON, TRUNCATED, folded, kymo, ledger_count, need, rows,
-                     sample_count,
-                     share, user_stacks)
+                     sample_count, samples_in, share, user_stacks)
 
 pytestmark = pytest.mark.usefixtures("can_record")
 only_x86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it has x86-64 assembly")
@@ -122,7 +121,11 @@ def test_code_with_frame_pointers_and_no_cfi(program):
 
 def test_short_lived_children_keep_their_stacks():
     kymo("record", "-F", "4000", "sh", "-c", "for i in $(seq 400); do ls -l /usr; done")
-    assert share(folded(), TRUNCATED) <= 0.01
+    stacks = folded("--no-inline")
+    # While a new page of the stack is being faulted in, the kernel can copy nothing of the stack.
+    in_faults = sum(count for stack, count in stacks.items()
+                    if stack[1:2] == (TRUNCATED,) and stack[3:4] == ("asm_exc_page_fault",))
+    assert samples_in(stacks, TRUNCATED) - in_faults <= 0.01 * stacks.total()
     assert share(folded("-c", "ls"), "ls", "__libc_start_call_main") > 0.1
 
 

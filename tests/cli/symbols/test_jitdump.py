@@ -1,10 +1,11 @@
 """Generated code that is named through a jitdump."""
 
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from support import PROGRAMS, folded, kymo, ledger_count, need, perf, samples_by, share
+from support import PROGRAMS, folded, kymo, ledger_count, need, perf, rows, share
 
 
 @pytest.fixture
@@ -13,7 +14,11 @@ def generator(can_record, program):
 
 
 def assert_one_to_three():
-    counts = samples_by("symbol")
+    # The kernel's own share is left out: it grows each time the program is preempted.
+    counts = Counter()
+    for row in rows("--no-children", "-s", "dso,symbol"):
+        if row["dso"] != "[kernel.kallsyms]":
+            counts[row["symbol"]] += row["samples"]
     assert counts["first"] / counts.total() == pytest.approx(0.25, abs=0.06)
     assert counts["second"] / counts.total() == pytest.approx(0.75, abs=0.06)
     assert "JIT" not in kymo("report").stderr
