@@ -51,11 +51,11 @@ public class Work {
 	/* On a busy machine, a class or the JVM could otherwise go before the recorder has looked. */
 	static void awaitRecorder() throws Exception {
 		long recorder = ProcessHandle.current().parent().map(ProcessHandle::pid).orElse(0L);
-		if (recorder == 0) return; // it is outside this container
+		String tasks = System.getProperty("recorder.tasks", "/proc/" + recorder + "/task");
 		for (int idle = 0; idle < 8;) {
 			Thread.sleep(20);
 			boolean isIdle = true;
-			for (java.io.File task : new java.io.File("/proc/" + recorder + "/task").listFiles()) {
+			for (java.io.File task : new java.io.File(tasks).listFiles()) {
 				try {
 					isIdle &= java.nio.file.Files.readString(task.toPath().resolve("stat")).contains(") S ");
 				} catch (java.io.IOException ended) {

@@ -137,8 +137,11 @@ def test_a_jvm_in_a_container(java):
     if run([*unshare, "true"], status=None).returncode:
         pytest.skip("namespaces cannot be made here")
     Path("jdk").mkdir()
-    record(*unshare, "sh", "-c", 'mount --bind "$0" jdk && exec jdk/bin/java "$@"',
-           Path(shutil.which(java[0])).resolve().parents[1], *java[1:], "Work", "turns", "200")
+    # The program waits for the recorder, which it can see only through a descriptor.
+    record("sh", "-c", 'exec "$0" "$@" 9</proc/$PPID/task', *unshare,
+           "sh", "-c", 'mount --bind "$0" jdk && exec jdk/bin/java "$@"',
+           Path(shutil.which(java[0])).resolve().parents[1], *java[1:],
+           "-Drecorder.tasks=/proc/self/fd/9", "Work", "turns", "200")
     stacks = only(folded(), "Work.turns")
     assert samples_in(stacks, "JavaMain", "Work.main") > max(100, 0.98 * stacks.total())
 
@@ -159,6 +162,13 @@ def test_a_running_jvm_that_is_killed(java):
 
 def test_a_library_that_only_has_the_name_gets_a_notice(can_record, program):
     Path("libjvm.so").write_bytes(program("small_library.c", "-shared", "-fPIC").read_bytes())
-    result = kymo("record", "env", "LD_PRELOAD=./libjvm.so", need("node"),
-                  PROGRAMS / "turns.js", "50")
-    assert re.search("Java methods are not shown: .*libjvm.so is not HotSpot's", result.stderr)
+    notices = Path("notices")
+    with notices.open("w") as file:
+        recorder = start([KYMO, "record", "env", "LD_PRELOAD=./libjvm.so", need("node"),
+                          PROGRAMS / "turns.js", "1e9"], stderr=file)
+    try:
+        wait_until(lambda: re.search("Java methods are not shown: .*libjvm.so is not HotSpot's",
+                                     notices.read_text()))
+    finally:
+        recorder.terminate()
+        recorder.wait()
