@@ -44,7 +44,8 @@ def test_a_copy_keeps_the_sections_that_kymo_does_not_use():
 
 
 def test_names_survive_a_flowing_pipe(can_record, program):
-    Path("gone").write_bytes(program("shares.c").read_bytes())
+    # Lazy binding would run the head of the PLT, which has no name to keep.
+    Path("gone").write_bytes(program("shares.c", "-Wl,-z,now").read_bytes())
     Path("gone").chmod(0o700)
     piped = kymo("record", "-N", "-o", "-", "./gone", "0.1", text=False).stdout
     kymo("inject", "-o", "perf.data", input=piped, text=False)
