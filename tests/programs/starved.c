@@ -4,6 +4,7 @@
  * Usage: starved timer | pipe
  */
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
@@ -57,13 +58,11 @@ APART static int consume(int uses_pipe)
 	return failures;
 }
 
-static long queued_ns(void)
+static long queued_ns(const char *schedstat)
 {
-	FILE *file = fopen("/proc/thread-self/schedstat", "r");
 	long queued = 0;
 
-	if (file && fscanf(file, "%*d %ld", &queued) == 1)
-		fclose(file);
+	sscanf(schedstat, "%*d %ld", &queued);
 	return queued;
 }
 
@@ -82,9 +81,14 @@ int main(int argc, char **argv)
 	/* So that it does not take the CPU as soon as it wakes. */
 	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
 
-	long before = queued_ns();
-	int failures = consume(argc > 1 && strcmp(argv[1], "pipe") == 0);
+	/* Nothing else is done between the readings, or a wait outside consume() might count. */
+	char before[128] = "", after[128] = "";
+	int uses_pipe = argc > 1 && strcmp(argv[1], "pipe") == 0;
+	int schedstat = open("/proc/thread-self/schedstat", O_RDONLY);
+	int has_count = pread(schedstat, before, sizeof(before) - 1, 0) > 0;
+	int failures = consume(uses_pipe);
 
-	printf("%ld\n", queued_ns() - before);
+	has_count &= pread(schedstat, after, sizeof(after) - 1, 0) > 0;
+	printf("%ld\n", has_count ? queued_ns(after) - queued_ns(before) : 0);
 	return failures;
 }
