@@ -42,16 +42,24 @@ class Terminal:
     def pid(self):
         return int((self._notes / "pid").read_text())
 
+    def _is_busy(self):
+        try:
+            return Path(f"/proc/{self.pid()}/stat").read_text().rpartition(")")[2][1] in "RD"
+        except (OSError, ValueError):  # it has ended, or not yet begun
+            return False
+
     def text(self, *flags):
         """With "-e" it has colours, and with "-S", "-" what has scrolled away."""
         return run([*self._tmux, "capture-pane", "-p", *flags]).stdout
 
     def wait_for(self, wanted):
         """Returns the screen once it has this text, or satisfies this function."""
+        is_wanted = wanted if callable(wanted) else lambda text: wanted in text
         deadline = time.monotonic() + PATIENCE
         while True:
+            # ncurses writes a line at a time, so the first sight may be of half a picture.
             text = self.text()
-            if wanted(text) if callable(wanted) else wanted in text:
+            if is_wanted(text) and not self._is_busy() and is_wanted(text := self.text()):
                 return text
             assert time.monotonic() < deadline, f"never saw {wanted!r} in:\n{text}"
             time.sleep(0.03)

@@ -15,14 +15,20 @@ show() {
 		echo \$? >$name.status; stty -g >$name.after; echo '[ended]'; sleep 600"
 }
 
+has_pattern() {
+	tmux capture-pane -p -t "$name" >"$picture" && grep -Eq "$pattern" "$picture"
+}
+
 # see PICTURE PATTERN [KEYS]: presses the keys, and waits until a line has the pattern.
 see() {
 	picture=$name.$1 pattern=$2
 	shift 2
 	[ $# = 0 ] || tmux send-keys -t "$name" "$@"
 	for _ in $(seq 200); do
-		tmux capture-pane -p -t "$name" >"$picture"
-		! grep -Eq "$pattern" "$picture" || return 0
+		# ncurses writes a line at a time, so the first sight may be of half a picture.
+		if has_pattern && ! grep -qs '(kymo) [RD]' /proc/[0-9]*/stat && has_pattern; then
+			return 0
+		fi
 		sleep 0.1
 	done
 	echo "never saw '$pattern' in:" | cat - "$picture" >&2
