@@ -12,14 +12,16 @@ public class Work {
 		return value;
 	}
 
-	static void sixty() { sink = mix(sink, 60000); } // line: sixty
-	static void thirty() { sink = mix(sink, 30000); }
-	static void ten() { sink = mix(sink, 10000); }
+	static void sixty(int size) { sink = mix(sink, 6 * size); } // line: sixty
+	static void thirty(int size) { sink = mix(sink, 3 * size); }
+	static void ten(int size) { sink = mix(sink, size); }
 
+	/* Rounds of one length could fall into step with the samples. */
 	static void turns() {
-		sixty(); // line: turns
-		thirty();
-		ten();
+		int size = 5000 + (int)(10000 * Math.random());
+		sixty(size); // line: turns
+		thirty(size);
+		ten(size);
 	}
 
 	/* Nearly all their time goes in making and leaving frames. */

@@ -1,34 +1,36 @@
 """60, 30 and 10% in functions that take turns every 0.1 ms or so; then some time in zlib."""
 
+import random
 import sys
 import time
 import zlib
 
 
-def sixty():
+def sixty(size):
     for _ in range(60):
-        for _ in range(100):
+        for _ in range(size):
             pass
 
 
-def thirty():
+def thirty(size):
     for _ in range(30):
-        for _ in range(100):
+        for _ in range(size):
             pass
 
 
-def ten():
+def ten(size):
     for _ in range(10):
-        for _ in range(100):
+        for _ in range(size):
             pass
 
 
 def turns(until):
     while time.process_time() < until:
-        for _ in range(20):
-            sixty()
-            thirty()
-            ten()
+        # Rounds of one length could fall into step with the samples.
+        for size in random.choices(range(50, 150), k=20):
+            sixty(size)
+            thirty(size)
+            ten(size)
 
 
 def squeeze(until):
