@@ -6,7 +6,7 @@
 
 void record_counts_deinit(struct record_counts *counts)
 {
-	vec_deinit(&counts->samples_by_event);
+	vec_deinit(&counts->by_event);
 	group_deltas_deinit(&counts->deltas);
 	vec_deinit(&counts->members);
 }
@@ -23,8 +23,20 @@ static struct error *count_sample(struct record_counts *counts, const struct rec
 		ledger->counts[LOSS_TRUNCATED_STACKS]++;
 		ledger->truncations.by_cause[cause]++;
 	}
-	TRY(vec_extend_to(&counts->samples_by_event, (size_t)record->event->index + 1));
-	counts->samples_by_event.items[record->event->index]++;
+	TRY(vec_extend_to(&counts->by_event, (size_t)record->event->index + 1));
+	counts->by_event.items[record->event->index].samples++;
+	return NULL;
+}
+
+static struct error *count_lost_samples(struct record_counts *counts, const struct record *record)
+{
+	uint64_t lost;
+
+	if (record_misc(record->bytes) & LOST_SAMPLES_MISC_FILTERED ||
+	    !lost_decode(record->bytes, &lost))
+		return NULL;
+	TRY(vec_extend_to(&counts->by_event, (size_t)record->event->index + 1));
+	counts->by_event.items[record->event->index].lost_samples += lost;
 	return NULL;
 }
 
@@ -40,6 +52,8 @@ static struct error *count_record(struct record_counts *counts, const struct rec
 		counts->unknown++;
 	if (type == PERF_RECORD_SAMPLE && record->event)
 		return count_sample(counts, record, ledger);
+	if (type == PERF_RECORD_LOST_SAMPLES && record->event)
+		TRY(count_lost_samples(counts, record));
 	/* A hardware trace is not skipped here: counting it is all that was asked. */
 	return type == RECORD_AUXTRACE ? NULL : ledger_read_record(ledger, record);
 }
@@ -60,5 +74,5 @@ struct error *record_counts_collect(struct record_counts *counts, struct source 
 						      &source->ledger, &counts->members));
 		}
 	}
-	return vec_extend_to(&counts->samples_by_event, source->info.events.events.count);
+	return vec_extend_to(&counts->by_event, source->info.events.events.count);
 }

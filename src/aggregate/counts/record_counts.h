@@ -4,12 +4,17 @@
 #include "stream/group_deltas.h"
 #include "stream/source.h"
 
+struct event_records {
+	uint64_t samples;
+	uint64_t lost_samples;
+};
+
 /* A zeroed one is empty. */
 struct record_counts {
 	uint64_t total;
 	uint64_t by_type[RECORD_TYPE_END];
 	uint64_t unknown;
-	u64_vec samples_by_event;
+	VEC(struct event_records) by_event;
 	struct group_deltas deltas; /* for the ledger's sake */
 	member_deltas members;
 };

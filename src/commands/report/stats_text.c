@@ -26,6 +26,22 @@ static struct error *add_type(const struct record_counts *counts, const char *ty
 	return add_row(table, "", type, count);
 }
 
+/* The table has one row for an event. Programs find the losses in the ledger. */
+static struct error *add_event(const char *name, struct event_records records, struct table *table,
+			       struct buffer *text)
+{
+	if (!records.samples && !records.lost_samples)
+		return NULL;
+	put_plain(text, name);
+	buffer_puts(text, " stats:\n");
+	if (records.samples)
+		buffer_printf(text, "%16s events: %10" PRIu64 "\n", "SAMPLE", records.samples);
+	if (records.lost_samples)
+		buffer_printf(text, "%16s events: %10" PRIu64 "\n", "LOST_SAMPLES",
+			      records.lost_samples);
+	return records.samples ? add_row(table, name, "SAMPLE", records.samples) : NULL;
+}
+
 /* Makes perf's text and a table of the same numbers. */
 static struct error *describe(const struct record_counts *counts, const struct event_table *events,
 			      struct table *table, struct buffer *text)
@@ -41,15 +57,9 @@ static struct error *describe(const struct record_counts *counts, const struct e
 		TRY(add_type(counts, record_type_name(type), counts->by_type[type], table, text));
 	TRY(add_type(counts, "UNKNOWN", counts->unknown, table, text));
 
-	vec_for_each(event, &events->events) {
-		uint64_t samples = counts->samples_by_event.items[(*event)->index];
-
-		if (!samples)
-			continue;
-		put_plain(text, (*event)->name);
-		buffer_printf(text, " stats:\n%16s events: %10" PRIu64 "\n", "SAMPLE", samples);
-		TRY(add_row(table, (*event)->name, "SAMPLE", samples));
-	}
+	vec_for_each(event, &events->events)
+		TRY(add_event((*event)->name, counts->by_event.items[(*event)->index], table,
+			      text));
 	return buffer_check(text);
 }
 

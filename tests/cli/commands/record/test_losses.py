@@ -351,6 +351,17 @@ def test_a_full_ring_is_blamed_only_if_there_was_one(functions, had_room, cause)
     assert f"24 records lost: {cause}" in kymo("report", "perf.data", "perf.data").stderr
 
 
+@pytest.mark.parametrize("samples", [{"main": 3}, {}])
+def test_the_statistics_give_an_events_lost_samples_as_perf_does(functions, samples):
+    recording = functions.start(perfdata.Recording())
+    for lost in 5, 6:
+        recording.add_stamped(perfdata.LOST_SAMPLES, recording.words([lost]), functions.pid)
+    functions.add(recording, samples).write()
+    ours = kymo("report", "--stats").stdout
+    assert ours.endswith("LOST_SAMPLES events:         11\n")
+    assert ours == perf("report", "--stats").stdout
+
+
 def test_rings_that_hold_a_whole_recording_are_not_blamed(program):
     """Some kernels drop samples at this rate, whatever room they have."""
     result = kymo("record", "-e", "cpu-clock", "-F", 50000, "-m", "8M", program("shares.c"), 0.2)
