@@ -127,7 +127,9 @@ def test_each_file_of_a_series_has_its_own_books(can_record, program):
     files = list(Path().glob("perf.data.*"))
     unsampled = [report("-i", path)["ledger"]["unsampled_ms"] * MS for path in files]
     assert len(files) > 1 and max(unsampled) < sum(unsampled)
-    assert sum(unsampled) == pytest.approx(used, rel=0.2)
+    # On a busy machine, more of the threads last long enough to be sampled.
+    sampled = sum(event["period"] for path in files for event in report("-i", path)["events"])
+    assert sum(unsampled) + sampled == pytest.approx(used, rel=0.2)
 
 
 def test_off_cpu_threads_have_their_exact_running_time(program):
