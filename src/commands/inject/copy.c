@@ -87,7 +87,7 @@ void recording_copy_deinit(struct recording_copy *copy)
 	buffer_deinit(&copy->tail);
 }
 
-/* Its reader needs a build id before the samples, and cannot look ahead to the sections. */
+/* Its reader needs a build id before the mapping, and cannot look ahead to the sections. */
 static struct error *announce_binaries(struct recording_copy *copy)
 {
 	const struct recording_info *info = &copy->source->info;

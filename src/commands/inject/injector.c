@@ -124,7 +124,10 @@ struct error *inject(struct session *session, const struct inject_options *optio
 	bool adds_ids = options->adds_hit_ids || options->adds_all_ids;
 
 	TRY(check_copyable(source));
-	injector.adds_all_ids = options->adds_all_ids || (adds_ids && hides_hits(sequencer));
+	/* A pipe's reader needs the id with the mapping, when no one knows if samples will come. */
+	injector.adds_all_ids =
+		options->adds_all_ids ||
+		(adds_ids && (hides_hits(sequencer) || destination_is_stream(options->output)));
 	if (adds_ids)
 		TRY(build_id_finder_init(&injector.ids, session));
 	if (options->joins_sleeps)

@@ -1,6 +1,7 @@
 """inject, against known answers and Debian's perf."""
 
 import re
+import shutil
 import struct
 import subprocess
 from collections import Counter
@@ -10,7 +11,7 @@ import pytest
 
 import perfdata
 import tracepoints
-from support import (KYMO, PROGRAMS, assert_one_error, corpus, kymo, ledger_count, need, perf,
+from support import (KYMO, PROGRAMS, assert_one_error, corpus, kymo, ledger_count, need, perf, run,
                      sample_count, samples_by, start)
 
 
@@ -72,6 +73,23 @@ def test_build_ids_are_those_that_perf_finds(can_record, program):
     assert build_ids("theirs.data") <= build_ids("ours.data") <= build_ids("all.data")
     assert any(line.endswith("/awkward") for line in build_ids("ours.data"))
     assert any("/ld-" in line for line in build_ids("all.data"))
+
+
+def test_a_pipe_has_a_build_id_before_a_mapping_that_is_sampled_much_later(program):
+    gone = Path(shutil.copy(program("shares.c"), "gone")).resolve()
+    [main] = re.findall(r"(\w+) T main\n", run(["nm", gone]).stdout)
+    base = 0x10000000
+    recording = perfdata.Recording()
+    recording.mmap(1, base, 0x10000, str(gone))
+    for _ in range(100):
+        for _ in range(500):
+            recording.sample(2, [0x1000])
+        recording.add(perfdata.FINISHED_ROUND)
+    recording.sample(1, [base + int(main, 16)])
+    piped = kymo("inject", "-b", input=recording.as_pipe(), text=False).stdout
+    gone.unlink()
+    named = kymo("script", "-i", "-", "-G", "-F", "ip,sym", input=piped, text=False).stdout
+    assert named.split()[-1] == b"main"
 
 
 def test_build_ids_in_a_pipe_find_a_binary_that_has_gone(can_record, program):
