@@ -147,15 +147,17 @@ def test_a_jvm_in_a_container(java):
 
 
 def test_a_running_jvm_that_is_killed(java):
+    notices, advice = Path("notices"), " ".join(EXACT)
     with start([*java, *INLINED, "Work", "turns", "100000"], stdout=subprocess.PIPE) as jvm:
         try:
             jvm.stdout.readline()
-            recorder = start([KYMO, "record", "-N", "-p", jvm.pid], stderr=subprocess.PIPE)
-            wait_until(lambda: sample_count() > 500)
+            with notices.open("w") as file:
+                recorder = start([KYMO, "record", "-N", "-p", jvm.pid], stderr=file)
+            # The advice comes only once the JVM has got round to inlining.
+            wait_until(lambda: advice in notices.read_text() and sample_count() > 500)
         finally:
             jvm.send_signal(signal.SIGKILL)
-    notices = recorder.communicate()[1]
-    assert recorder.returncode == 0 and notices.count(" ".join(EXACT)) == 1
+    assert recorder.wait() == 0 and notices.read_text().count(advice) == 1
     stacks = only(folded(), "Work.turns")
     assert samples_in(stacks, "JavaMain", "Work.main") > max(200, 0.98 * stacks.total())
 
