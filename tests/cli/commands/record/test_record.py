@@ -93,6 +93,8 @@ def test_children_are_followed_unless_told_otherwise(program):
 
 def test_attaching_to_a_process_until_ctrl_c(spinning):
     recorder = start_recorder("-p", spinning.pid)
+    # The few milliseconds that go unsampled at the start and the end must stay under 3%.
+    wait_until(lambda: sample_count() > 700)
     recorder.send_signal(signal.SIGINT)
     assert "wrote" in recorder.communicate()[1] and recorder.returncode == 0
     assert spinning.poll() is None
